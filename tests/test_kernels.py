@@ -34,6 +34,15 @@ FEATURES = {
 }
 
 
+def assert_literal(X, y, thresholds, sigma, queries):
+    index = NeighborIndex(X)
+    residuals = index.lay_out(to_residuals(y, thresholds))
+    counts, sums = twins.lepski(X, y, thresholds, sigma, queries)
+    np.testing.assert_array_equal(index.lepski(queries, residuals, sigma), (counts, sums))
+    np.testing.assert_array_equal(index.says_one(queries, residuals, sigma), sums >= 0)
+    return counts
+
+
 def draw(kind, n_columns, seed):
     random = np.random.default_rng([seed, n_columns])
     n_rows = [1, 7, 300, 1024, 5000][seed % 5]
@@ -52,9 +61,7 @@ def test_counts_and_sums_equal_the_literal_rule(kind, n_columns):
         y = random.random(len(X)) < 0.5 + signal * (X[:, 0] > np.median(X[:, 0]))
         thresholds = [0.5, 0.625, random.random(len(X))][random.integers(3)]
         sigma = random.choice([0.1, 0.5, 1, 1.5, 3, 1e9])
-        found = NeighborIndex(X).lepski(queries, to_residuals(y, thresholds), sigma)
-        expected = twins.lepski(X, y, thresholds, sigma, queries)
-        np.testing.assert_array_equal(found, expected)
+        assert_literal(X, y, thresholds, sigma, queries)
 
 
 @pytest.mark.parametrize("n_columns", [1, 3, 5, 33])
@@ -72,16 +79,15 @@ def test_a_weak_signal_that_needs_many_passes(n_columns):
     random = np.random.default_rng(n_columns)
     X, queries = random.random((30_000, n_columns)), random.random((40, n_columns))
     y = random.random(len(X)) < 0.51
-    found = NeighborIndex(X).lepski(queries, to_residuals(y, 0.5), 1.3)
-    np.testing.assert_array_equal(found, twins.lepski(X, y, 0.5, 1.3, queries))
-    assert found[0].max() > 5000
+    assert assert_literal(X, y, 0.5, 1.3, queries).max() > 5000
 
 
 @pytest.mark.parametrize("n_columns", [2, 8])
 def test_threads_change_nothing(n_columns):
     random = np.random.default_rng(0)
     X, queries = random.random((2, 3000, n_columns))
-    index, residuals = NeighborIndex(X), to_residuals(X[:, 0] > 0.5, 0.5)
+    index = NeighborIndex(X)
+    residuals = index.lay_out(to_residuals(X[:, 0] > 0.5, 0.5))
     np.testing.assert_array_equal(
         index.lepski(queries, residuals, 1, n_jobs=2), index.lepski(queries, residuals, 1)
     )

@@ -36,7 +36,7 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "classes_")
         if is_dask(X):
             return map_rows(self._portable().predict, X, self.classes_[:0])
-        return self.classes_.take(self._probability(X) > 0.5)
+        return self.classes_.take(self._says_second(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -45,6 +45,9 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def _probability(self, X: Any) -> np.ndarray:
         raise NotImplementedError
+
+    def _says_second(self, X: Any) -> np.ndarray:
+        return self._probability(X) > 0.5
 
     def _portable(self) -> "BinaryClassifier":
         """A copy to send to workers, with only what prediction needs."""

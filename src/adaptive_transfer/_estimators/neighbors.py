@@ -80,7 +80,7 @@ class AdaptiveNeighborsClassifier(BinaryClassifier):
         if self.shuffle:
             check_random_state(self.random_state).shuffle(order)
         rule = LepskiRule(NeighborIndex(X[order]), residuals[order], float(self.sigma))
-        rule.index.prepare()
+        rule.prepare()
         self.classes_, self._rule = classes, rule
         return self
 
@@ -91,6 +91,9 @@ class AdaptiveNeighborsClassifier(BinaryClassifier):
 
     def _probability(self, X: Any) -> np.ndarray:
         return self._rule.probability(self._as_points(X), self.n_jobs)
+
+    def _says_second(self, X: Any) -> np.ndarray:
+        return self._rule.says_one(self._as_points(X), self.n_jobs)
 
     def _as_points(self, X: Any, reset: bool = False) -> np.ndarray:
         names = list(getattr(self, "feature_names_in_", []))

@@ -29,9 +29,11 @@ class PaperModel:
     classes: np.ndarray
     choice: Choice
 
+    def encode(self, X: Any) -> np.ndarray:
+        return self.encoder.encode(self.encoder.select(X, "ATLClassifier"))
+
     def probability(self, X: Any, n_jobs: int | None) -> np.ndarray:
-        codes = self.encoder.encode(self.encoder.select(X, "ATLClassifier"))
-        return self.choice.probability(codes, n_jobs)
+        return self.choice.probability(self.encode(X), n_jobs)
 
     def disclosure(self) -> str:
         """The training data that a saved copy holds."""
@@ -109,6 +111,9 @@ class ATLClassifier(TableClassifier):
             {"conditions": [c.describe(features) for c in cell], "threshold": threshold}
             for cell, threshold in zip(choice.tree.cells, choice.tree.thresholds, strict=True)
         ]
+
+    def _says_second(self, X: Any) -> np.ndarray:
+        return self._model.choice.says_one(self._model.encode(X), self.n_jobs)
 
 
 class _Study:

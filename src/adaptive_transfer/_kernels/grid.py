@@ -62,6 +62,7 @@ class Grid(NamedTuple):
     tiles: np.ndarray
     sample: np.ndarray
     n_sampled: int
+    rows: np.ndarray  # 0, 1, ...: unlike the tree, the grid keeps the rows in order
 
     @classmethod
     def build(cls, X: np.ndarray) -> "Grid":
@@ -78,8 +79,8 @@ class Grid(NamedTuple):
             centre, step = aligned, binary
         packed, errors = _round(X, centre, step, _ROW_RADIUS)
         sample = packed[spaced[packed[spaced, 0] != _ALWAYS]]
-        error = float(errors.max())
-        return cls(centre, step, error, _tile(packed), _tile(sample), len(sample))
+        error, rows = float(errors.max()), np.arange(len(X), dtype=np.uint32)
+        return cls(centre, step, error, _tile(packed), _tile(sample), len(sample), rows)
 
     def search(self, X: np.ndarray, search: Search, expected: float) -> None:
         """Answer each query, in passes that keep ever more rows as candidates."""
@@ -88,7 +89,7 @@ class Grid(NamedTuple):
         probes = np.zeros((n_queries + TILE_QUERIES, points.packed.shape[1]), np.int32)
         probes[:n_queries].view(np.int16)[:] = -points.packed.view(np.int16)
         scratch = Scratch.allocate(n_rows, n_queries)
-        space = Workspace.allocate(np.arange(n_rows, dtype=np.uint32), search.residuals)
+        space = Workspace.allocate(self.rows)
         sampled = np.empty((len(probes), _STRIP_ROWS), np.int32)
         _score_sample(self.sample, probes, sampled, scratch.masks)
         sampled = sampled[:, : self.n_sampled]

@@ -8,7 +8,7 @@ import numpy as np
 from .._threads import map_chunks
 from .grid import Grid
 from .kdtree import KDTree
-from .shells import UNIT, Search
+from .shells import UNIT, Residuals, Search
 
 LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
 
@@ -38,50 +38,57 @@ class NeighborIndex:
     def _finder(self) -> KDTree | Grid:
         return (KDTree if self.X.shape[1] <= _MOST_TREE_COLUMNS else Grid).build(self.X)
 
-    def prepare(self) -> None:
-        """Build the search structure now, rather than at the first query."""
-        _ = self._finder
+    @cached_property
+    def _no_residuals(self) -> Residuals:
+        return self.lay_out(np.zeros(len(self.X), np.int32))
+
+    def lay_out(self, residuals: np.ndarray) -> Residuals:
+        """Prepare the output of `to_residuals` for searches of this index."""
+        by_row, by_place = (_frozen(r, np.int32) for r in (residuals, residuals[self._finder.rows]))
+        up, down = max(float(by_row.max()), 1.0), max(-float(by_row.min()), 1.0)
+        return Residuals(by_row, by_place, up, down)
 
     def lepski(
-        self,
-        queries: np.ndarray,
-        residuals: np.ndarray,
-        sigma: float,
-        n_jobs: int | None = None,
+        self, queries: np.ndarray, residuals: Residuals, sigma: float, n_jobs: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each query, the k at which Lepski's rule stops, and S_k."""
-        bound = float(sigma) * float(sigma) * UNIT**2
-        expected = 16 * min(max(sigma, 1), 1e6) ** 2
-        search = self._search(queries, residuals, bound, 0, expected, n_jobs)
+        search = self._search(queries, residuals, sigma, n_jobs)
         return search.counts, search.sums / UNIT
+
+    def says_one(
+        self, queries: np.ndarray, residuals: Residuals, sigma: float, n_jobs: int | None = None
+    ) -> np.ndarray:
+        """Whether S_k >= 0 for each query, which takes less work than finding k."""
+        return self._search(queries, residuals, sigma, n_jobs, sign_suffices=True).sums >= 0
 
     def nearest(self, queries: np.ndarray, k: int, n_jobs: int | None = None) -> np.ndarray:
         """The numbers of each query's k nearest rows, nearest first: (n_queries, k)."""
-        unused = np.zeros(len(self.X), np.int32)
-        return self._search(queries, unused, np.inf, k, 1.2 * k, n_jobs).order
+        return self._search(queries, self._no_residuals, np.inf, n_jobs, n_listed=k).order
 
     def _search(
         self,
         queries: np.ndarray,
-        residuals: np.ndarray,
-        bound: float,
-        n_listed: int,
-        expected: float,
+        residuals: Residuals,
+        sigma: float,
         n_jobs: int | None,
+        sign_suffices: bool = False,
+        n_listed: int = 0,
     ) -> Search:
         distinct, copies = _distinct(_with_a_column(np.asarray(queries, float)))
         if distinct.shape[1] != self.X.shape[1]:  # The kernels check no bounds.
             raise ValueError("Queries must have the same columns as the rows.")
         search = Search(
             queries=_frozen(distinct, float),
-            residuals=_frozen(residuals, np.int32),
-            chord=_chord(residuals),
-            bound=bound,
+            residuals=residuals,
+            bound=float(sigma) * float(sigma) * UNIT**2,
             limit=n_listed or len(self.X),
+            sign_suffices=sign_suffices,
             counts=np.zeros(len(distinct), np.int64),
             sums=np.zeros(len(distinct), np.int64),
             order=np.empty((len(distinct), n_listed), np.int32),
         )
+
+        expected = 1.2 * n_listed or 16 * min(max(sigma, 1), 1e6) ** 2
 
         def select(rows: slice | np.ndarray) -> Search:
             per_query = ("queries", "counts", "sums", "order")
@@ -93,12 +100,6 @@ class NeighborIndex:
         most = 2**16 if isinstance(self._finder, KDTree) else 2**10
         map_chunks(answer, len(distinct), n_jobs, most)
         return select(copies)
-
-
-def _chord(residuals: np.ndarray) -> tuple[float, float]:
-    """The line over |e| across the residuals' range; it is exact at both ends."""
-    up, down = max(float(residuals.max()), 1.0), max(-float(residuals.min()), 1.0)
-    return 2 * up * down / (up + down) + 1, (up - down) / (up + down)
 
 
 def _with_a_column(X: np.ndarray) -> np.ndarray:

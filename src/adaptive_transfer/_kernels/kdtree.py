@@ -43,7 +43,7 @@ class KDTree(NamedTuple):
         # Queries in tree order reuse each other's cache lines.
         by_place = np.argsort(self.nodes[leaves, _START])
         stack = np.empty(_MOST_DEPTH + 2, np.int64)
-        space = Workspace.allocate(self.rows, search.residuals)
+        space = Workspace.allocate(self.rows)
         # A tuple's length is known to the compiler, which unrolls the loops over it.
         axes = (0,) * X.shape[1]
         _search(self, X, axes, search, by_place, leaves, expected, space, stack)

@@ -3,7 +3,13 @@
 With S_r the sum of the residuals y_i - h_i of the r nearest rows, the rule stops at the
 first r with S_r^2 > sigma^2 r. Candidates are dropped into shells of similar distance.
 A shell's count and residual sum bound S_r across it, and only a shell in which the
-bound allows a crossing is sorted.
+bound allows a crossing is sorted. A prediction needs only the side on which S_r first
+crosses, and the shells alone usually tell that.
+
+Keys are exact if `slack` is 0, and otherwise within `slack` of a multiple of the squared
+distance, so rows up to `reach` shells apart can be out of order. The nearest r rows are
+then all shells before some shell, and part of the window of `reach + 1` shells that
+starts there.
 
 Residuals are integers, in units of 2^-30, so their sums are exact in any order.
 """
@@ -20,17 +26,27 @@ UNIT = 2**30
 
 _MOST_SHELLS = 8192
 _REACH = 4  # shells across which estimated keys can be out of order
-_SHELL = np.dtype([("sum", np.int64), ("count", np.int32), ("head", np.int32)])
+_SHELL = np.dtype([("count", np.int64), ("sum", np.int64)])
+_CLEAR, _CROSSED, _UNSURE = range(3)
+
+
+class Residuals(NamedTuple):
+    """Each row's y - h, laid out for one search structure."""
+
+    by_row: np.ndarray
+    by_place: np.ndarray  # so that neighbours share cache lines
+    up: float  # no residual is above `up` or below `-down`, and both are positive
+    down: float
 
 
 class Search(NamedTuple):
     """What is asked of a batch of queries, and the arrays that take the answers."""
 
     queries: np.ndarray  # (n_queries, n_columns)
-    residuals: np.ndarray  # (n_rows,)
-    chord: tuple[float, float]  # (a, b) with |e| <= a + b e for every residual e
+    residuals: Residuals
     bound: float  # (sigma * UNIT)^2
     limit: int  # stop here at the latest
+    sign_suffices: bool  # if so, a query may stop late, with a sum of the right sign
     counts: np.ndarray  # (n_queries,) r so far
     sums: np.ndarray  # (n_queries,) S_r so far
     order: np.ndarray  # (n_queries, limit) to list the neighbours, else (n_queries, 0)
@@ -41,25 +57,26 @@ class Workspace(NamedTuple):
 
     keys: np.ndarray  # each candidate's squared distance, or an estimate of it
     places: np.ndarray  # each candidate's place in the search structure
-    links: np.ndarray  # the next candidate in the same shell, or -1
-    shells: np.ndarray  # records of _SHELL
+    links: np.ndarray  # each candidate's shell; once linked, the next candidate in it
+    shells: np.ndarray  # records of _SHELL, each with the totals up to its outer edge
+    heads: np.ndarray  # the first candidate in each shell
     sorted_keys: np.ndarray
     sorted_rows: np.ndarray
     row_at: np.ndarray  # the row at each place
-    placed: np.ndarray  # the residual at each place, so that neighbours share cache lines
 
     @classmethod
-    def allocate(cls, row_at: np.ndarray, residuals: np.ndarray) -> "Workspace":
+    def allocate(cls, row_at: np.ndarray) -> "Workspace":
         size = max(len(row_at), 64)  # The tree measures whole leaves in `sorted_keys`.
+        n_shells = _MOST_SHELLS + 2 * _REACH + 2
         return cls(
             keys=np.empty(size),
             places=np.empty(size, np.uint32),
             links=np.empty(size, np.int32),
-            shells=np.empty(_MOST_SHELLS + 2 * _REACH + 2, _SHELL),
+            shells=np.empty(n_shells, _SHELL),
+            heads=np.empty(n_shells, np.int32),
             sorted_keys=np.empty(size),
             sorted_rows=np.empty(size, np.uint32),
             row_at=row_at,
-            placed=residuals.take(row_at),
         )
 
 
@@ -124,66 +141,117 @@ def _sort(keys: np.ndarray, rows: np.ndarray, start: int, fresh: int, end: int) 
 
 
 @inlined
-def walk(
-    X: np.ndarray,
-    search: Search,
-    query: int,
+def _fill(
     space: Workspace,
+    residuals: np.ndarray,
     n_candidates: int,
-    n_certain: int,
+    per_shell: float,
     low: float,
     high: float,
     slack: float,
-) -> bool:
-    """Advance one query through its next `n_certain` neighbours; True if it stops.
-
-    Those neighbours are among the candidates in `space`. Keys are at least `low` and
-    mostly at most `high`. They are exact if `slack` is 0, and otherwise within `slack`
-    of a multiple of the squared distance, so rows up to `reach` shells apart can be out
-    of order. The nearest r rows are then always all shells before some shell, and part
-    of the window of `reach + 1` shells that starts there.
-    """
-    keys, places, links, shells, sorted_keys, sorted_rows, row_at, placed = space
-    queries, residuals, (per_row, per_sum), bound, limit, counts, sums, order = search
-    count, earlier = counts[query], sums[query]
-    listing = order.shape[1] > 0
-
-    # The boundary moves away as sqrt(r), so later shells can hold more rows.
-    per_shell = 1.0 if listing else max(4.0, np.sqrt(count) / 5)
+) -> tuple[int, int]:
+    """Total the candidates by shell. Return `reach`, and the shell past the last."""
+    keys, places, slots, shells = space.keys, space.places, space.links, space.shells
     n_shells = min(int(n_candidates / per_shell) + 1, _MOST_SHELLS)
     width = max((high - low) / n_shells, 2 * slack / _REACH, 1e-300)
-    n_shells = min(n_shells, int((high - low) / width) + 1)
-    reach, scale = min(int(np.ceil(2 * slack / width)), _REACH), 1 / width
+    scale = 1 / width
+    n_shells = min(n_shells, int((high - low) * scale) + 1)
+    reach = min(int(np.ceil(2 * slack * scale)), _REACH)
     # Empty shells on both sides let every window be whole.
     first, past = reach + 1, reach + 1 + n_shells
     for shell in range(past + reach):
         shells[shell].count = shells[shell].sum = 0
-        shells[shell].head = -1
     for item in range(n_candidates):  # A loop of its own, so that it is vectorised.
-        links[item] = np.int32(min((keys[item] - low) * scale, n_shells - 1.0) + first)
-    for back in range(n_candidates):
-        candidate = uint64(n_candidates - 1 - back)  # Backwards, so lists keep their order.
-        slot = uint64(links[candidate])
+        slots[item] = np.int32(min((keys[item] - low) * scale, n_shells - 1.0) + first)
+    for item in range(n_candidates):
+        slot = uint64(slots[item])
         shells[slot].count += 1
-        shells[slot].sum += placed[places[candidate]]
-        links[candidate] = shells[slot].head
-        shells[slot].head = candidate
+        shells[slot].sum += residuals[places[item]]
+    count = total = 0
+    for shell in range(past + reach):
+        count, total = count + shells[shell].count, total + shells[shell].sum
+        shells[shell].count, shells[shell].sum = count, total
+    return reach, past
 
-    last = min(n_certain, limit - count)
-    suspect = unsorted = 0  # last shell that may hold a crossing; next shell to sort
-    end = cursor = total = 0  # ranks sorted; ranks summed; their sum
-    for shell in range(first - reach, past):
-        # The shells become running totals, just ahead of their use.
-        edge, inner = uint64(shell + reach), uint64(shell - 1)
-        previous = shells[uint64(shell + reach - 1)]
-        shells[edge].count += previous.count
-        shells[edge].sum += previous.sum
-        before, after = shells[inner].count, shells[uint64(shell)].count
+
+@inlined
+def _swing(residuals: Residuals, shells: np.ndarray, inner: int, edge: int) -> tuple[float, float]:
+    """How far the rows after shell `inner`, up to shell `edge`, can lift and sink a sum."""
+    _, _, up, down = residuals
+    n_rows = shells[uint64(edge)].count - shells[uint64(inner)].count
+    net = shells[uint64(edge)].sum - shells[uint64(inner)].sum
+    # At worst each residual is `up` or `-down`. The margin covers rounding.
+    rise = (n_rows * down + net) * (up / (up + down)) + n_rows
+    return rise, rise - net
+
+
+@inlined
+def _screen(
+    search: Search, query: int, shells: np.ndarray, reach: int, past: int, last: int
+) -> int:
+    """Look for a sure crossing that none on the other side can have come before."""
+    count, earlier, bound = search.counts[query], search.sums[query], search.bound
+    per_up, per_down = 1 / search.residuals.up, 1 / search.residuals.down
+    may_rise = may_fall = False
+    for shell in range(1, past):
+        before = shells[uint64(shell - 1)].count
         if before >= last:
             break
-        base, top = earlier + shells[inner].sum, earlier + shells[edge].sum
-        magnitude = per_row * (shells[edge].count - before) + per_sum * (top - base)
-        extreme = 0.500001 * (abs(base + top) + magnitude)
+        # S_r crosses soonest if all that moves it one way comes first.
+        base = earlier + shells[uint64(shell - 1)].sum
+        rise, fall = _swing(search.residuals, shells, shell - 1, shell + reach)
+        top, bottom = base + rise, base - fall
+        may_rise |= top * abs(top) > bound * (count + before + rise * per_up)
+        may_fall |= -bottom * abs(bottom) > bound * (count + before + fall * per_down)
+        if may_rise | may_fall:
+            after = shells[uint64(shell + reach)].count
+            total = earlier + shells[uint64(shell)].sum
+            rise, fall = _swing(search.residuals, shells, shell, shell + reach)
+            least = max(total - fall, -total - rise, 0.0)
+            if (may_rise & may_fall) or after > last:
+                break
+            if least * least > bound * (count + after):
+                search.counts[query], search.sums[query] = count + after, total
+                return _CROSSED
+    return _UNSURE if may_rise | may_fall or count + last == search.limit else _CLEAR
+
+
+@inlined
+def _link(space: Workspace, n_candidates: int, n_shells: int) -> None:
+    """Chain each shell's candidates."""
+    links, heads = space.links, space.heads
+    for shell in range(n_shells):
+        heads[shell] = -1
+    for back in range(n_candidates):
+        candidate = uint64(n_candidates - 1 - back)  # Backwards, so chains keep their order.
+        slot = uint64(links[candidate])
+        links[candidate], heads[slot] = heads[slot], candidate
+
+
+@inlined
+def _refine(
+    X: np.ndarray,
+    search: Search,
+    query: int,
+    space: Workspace,
+    reach: int,
+    past: int,
+    last: int,
+) -> bool:
+    """Take the rows one by one wherever the rule may stop; True if it does."""
+    keys, places, links, shells, heads, sorted_keys, sorted_rows, row_at = space
+    queries, residuals, bound, limit, _, counts, sums, order = search
+    count, earlier = counts[query], sums[query]
+    listing = order.shape[1] > 0
+    suspect = unsorted = 0  # last shell that may hold a crossing; next shell to sort
+    end = cursor = total = 0  # ranks sorted; ranks summed; their sum
+    for shell in range(1, past):
+        before, after = shells[uint64(shell - 1)].count, shells[uint64(shell)].count
+        if before >= last:
+            break
+        base = earlier + shells[uint64(shell - 1)].sum
+        rise, fall = _swing(residuals, shells, shell - 1, shell + reach)
+        extreme = max(base + rise, fall - base)
         if extreme * extreme > bound * (count + before + 1):
             suspect = shell + reach
         if after == before or not (shell <= suspect or listing or count + after >= limit):
@@ -198,7 +266,7 @@ def walk(
         if reach and unsorted <= shell + reach:
             batch = min(X.shape[1] // 3, 24)
         while unsorted <= shell + reach or (end - fresh < batch and unsorted < past):
-            link = shells[uint64(unsorted)].head
+            link = heads[uint64(unsorted)]
             while link >= 0:
                 sorted_rows[uint64(end)] = row_at[places[uint64(link)]]
                 sorted_keys[uint64(end)] = keys[uint64(link)]
@@ -209,7 +277,7 @@ def walk(
         _sort(sorted_keys, sorted_rows, cursor, fresh, end)
         while cursor < min(after, last):
             row = sorted_rows[uint64(cursor)]
-            total += residuals[row]
+            total += residuals.by_row[row]
             if listing:
                 order[query, count + cursor] = row
             cursor += 1
@@ -218,7 +286,44 @@ def walk(
             if crossed or r == limit:
                 counts[query], sums[query] = r, total
                 return True
-    if not reach and n_candidates:  # Estimated keys leave no edge from which to resume.
-        counts[query] += n_candidates
-        sums[query] += shells[min(shell, past - 1)].sum
     return False
+
+
+@inlined
+def walk(
+    X: np.ndarray,
+    search: Search,
+    query: int,
+    space: Workspace,
+    n_candidates: int,
+    n_certain: int,
+    low: float,
+    high: float,
+    slack: float,
+) -> bool:
+    """Advance one query through its next `n_certain` neighbours; True if it stops.
+
+    Those neighbours are among the candidates in `space`, whose keys are at least `low`
+    and mostly at most `high`.
+    """
+    count = search.counts[query]
+    last = min(n_certain, search.limit - count)
+    # The boundary moves away as sqrt(r), so later shells can hold more rows.
+    per_shell = max(4.0, np.sqrt(count) / 5)
+    if search.sign_suffices:
+        per_shell = max(2.0, np.sqrt(count) / 2)
+    elif search.order.shape[1]:
+        per_shell = 1.0
+    residuals = search.residuals.by_place
+    reach, past = _fill(space, residuals, n_candidates, per_shell, low, high, slack)
+    outcome = _UNSURE
+    if search.sign_suffices:
+        outcome = _screen(search, query, space.shells, reach, past, last)
+    if outcome == _UNSURE:
+        _link(space, n_candidates, past + reach)
+        if _refine(X, search, query, space, reach, past, last):
+            return True
+    if outcome != _CROSSED and not reach:  # Estimated keys leave no edge to resume from.
+        search.counts[query] += n_candidates
+        search.sums[query] += space.shells[past - 1].sum
+    return outcome == _CROSSED

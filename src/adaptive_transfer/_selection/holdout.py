@@ -63,6 +63,9 @@ class Choice:
     def probability(self, codes: np.ndarray, n_jobs: int | None) -> np.ndarray:
         return self.rule.probability(self.scaler.transform(codes), n_jobs)
 
+    def says_one(self, codes: np.ndarray, n_jobs: int | None) -> np.ndarray:
+        return self.rule.says_one(self.scaler.transform(codes), n_jobs)
+
 
 def choose(
     codes: np.ndarray,
@@ -107,7 +110,7 @@ def choose(
         return int((predict_along(held_out[name], residuals, sigma) != y[second]).sum())
 
     def exact_errors(choice: Choice) -> int:
-        return int(((choice.probability(codes[second], n_jobs) > 0.5) != y[second]).sum())
+        return int((choice.says_one(codes[second], n_jobs) != y[second]).sum())
 
     # Lists that hold a whole sample are exact. Shorter ones only pick the finalists.
     ranking = np.argsort(map_threads(listed_errors, candidates, n_jobs), kind="stable")

@@ -1,10 +1,13 @@
 """Lepski's rule as a fitted classifier."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._kernels.index import NeighborIndex
+from .._kernels.shells import Residuals
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,24 @@ class LepskiRule:
         if self.residuals.shape != self.index.X.shape[:1]:
             raise ValueError("There must be one residual for each row.")
 
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), (self.index, self.residuals, self.sigma)
+
+    @cached_property
+    def _laid_out(self) -> Residuals:
+        return self.index.lay_out(self.residuals)
+
+    def prepare(self) -> None:
+        """Build the search structure now, rather than at the first query."""
+        _ = self._laid_out
+
     def stop(self, queries: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
         """For each query, the neighbour count k and the sum S_k."""
-        return self.index.lepski(queries, self.residuals, self.sigma, n_jobs)
+        return self.index.lepski(queries, self._laid_out, self.sigma, n_jobs)
+
+    def says_one(self, queries: np.ndarray, n_jobs: int | None) -> np.ndarray:
+        """The rule's prediction for each query."""
+        return self.index.says_one(queries, self._laid_out, self.sigma, n_jobs)
 
     def probability(self, queries: np.ndarray, n_jobs: int | None) -> np.ndarray:
         """1/2 + S_k / (k + 2): with thresholds of 1/2, Laplace's rule of succession."""

@@ -12,7 +12,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int32, uint64
 
 from .jit import inlined, kernel
 from .shells import Search, Workspace, squared_distance, walk
@@ -22,7 +22,7 @@ _ROW_RADIUS, _QUERY_RADIUS = 28000.0, 60000.0
 _ALWAYS, _NEVER = -(2**31), 2**31 - 1  # offsets of rows off the grid, and of padding
 _STRIP_ROWS = STRIP * TILE_ROWS
 _MOST_BLOCKED_CANDIDATES = 2_000_000
-_BLOCK = 16  # queries that share one pass over the rows
+_BLOCK = 32  # queries that share one pass over the rows
 
 
 class Points(NamedTuple):
@@ -90,20 +90,13 @@ class Grid(NamedTuple):
         probes[:n_queries].view(np.int16)[:] = -points.packed.view(np.int16)
         scratch = Scratch.allocate(n_rows, n_queries)
         space = Workspace.allocate(self.rows)
-        sampled = np.empty((len(probes), _STRIP_ROWS), np.int32)
-        _score_sample(self.sample, probes, sampled, scratch.masks)
-        sampled = sampled[:, : self.n_sampled]
 
         if search.order.size == 0:
             # Keep enough rows that handling them costs about half as much as a pass.
-            expected = max(expected, n_rows * (X.shape[1] + 4) / 1500)
+            expected = max(expected, 400 + n_rows * (X.shape[1] + 4) / 3000)
         pending, tried = np.arange(n_queries), np.full(n_queries, _ALWAYS)
         while len(pending):
-            rank = expected * self.n_sampled / n_rows
-            rank = int(rank + np.sqrt(rank))
-            limits = np.full(len(pending), _NEVER)
-            if rank < self.n_sampled * 7 // 8:
-                limits[:] = np.partition(sampled[pending], rank)[:, rank]
+            limits = self._limits(probes[pending], expected / n_rows, scratch.masks)
             further = limits > tried[pending]  # Among ties, a higher rank may add no row.
             asked, tried[pending] = pending[further], limits
             padded = probes[np.r_[asked, [n_queries] * TILE_QUERIES]]
@@ -116,7 +109,21 @@ class Grid(NamedTuple):
             part = scratch._replace(found=scratch.found[:block])
             _search(self, X, search, points, asked, padded, limits[further], part, space)
             pending = pending[search.counts[pending] == 0]
-            expected *= 3
+            expected *= 5
+
+    def _limits(self, probes: np.ndarray, share: float, masks: np.ndarray) -> np.ndarray:
+        """For each probe, a key below which lies a little more than `share` of the rows."""
+        rank = int(share * self.n_sampled + np.sqrt(share * self.n_sampled))
+        limits = np.full(len(probes), _NEVER)
+        if rank < self.n_sampled * 3 // 4:
+            padded = np.pad(probes, [(0, TILE_QUERIES), (0, 0)])
+            keys = np.empty((64, _STRIP_ROWS), np.int32)  # Few enough to stay in the cache.
+            for start in range(0, len(probes), len(keys)):
+                some = keys[: len(probes) - start, : self.n_sampled]
+                _score_sample(self.sample, padded[start:], len(some), keys, masks)
+                some.partition(rank)
+                limits[start : start + len(some)] = some[:, rank]
+        return limits
 
 
 def _round(X: np.ndarray, centre: np.ndarray, step: float, radius: float) -> Points:
@@ -180,9 +187,9 @@ def _fill_points(
 
 @kernel
 def _score_sample(
-    sample: np.ndarray, probes: np.ndarray, keys: np.ndarray, masks: np.ndarray
+    sample: np.ndarray, probes: np.ndarray, n_probes: int, keys: np.ndarray, masks: np.ndarray
 ) -> None:
-    for first in range(0, len(probes) - TILE_QUERIES, TILE_QUERIES):
+    for first in range(0, n_probes, TILE_QUERIES):
         score_strip(sample, 0, probes, first, keys[first:], masks)
 
 
@@ -206,6 +213,22 @@ def _keep_marked(scratch: Scratch, lane: int, slot: int, strip: int) -> None:
             n_found += uint64(1)
             bits &= bits - uint64(1)
     counts[slot] = n_found
+
+
+@inlined
+def _survey(
+    found: np.ndarray, slot: int, n_candidates: int, certain: int
+) -> tuple[int, int, int, int]:
+    """The least and greatest key, a divisor of their gaps, and how many are `certain`."""
+    # In int32 throughout, which doubles the width of the vector code.
+    lowest, highest, bar = int32(_NEVER), int32(_ALWAYS), int32(max(certain, _ALWAYS))
+    differing = n_certain = int32(0)
+    for item in range(n_candidates):
+        key = found[slot, 0, item]
+        lowest, highest = min(lowest, key), max(highest, key)
+        differing = int32(differing | (key ^ found[slot, 0, 0]))
+        n_certain = int32(n_certain + (key <= bar))
+    return lowest, highest, max(differing & -differing, 1), n_certain
 
 
 @kernel
@@ -245,13 +268,13 @@ def _search(
             exact = offset == _ALWAYS
             edge = probes[block + slot, 0] + offset - 1.0
             certain = math.floor(edge - 2 * _slack(edge, error)) - offset
-            lowest, highest, n_certain = _NEVER, _ALWAYS, 0
+            lowest, highest, spacing, n_certain = _survey(found, slot, n_candidates, certain)
+            # Exact keys tie in crowds. Spread by row, a crowd fills many small shells.
+            per_row = 0.0 if error or lowest == _ALWAYS else 0.999 * spacing / len(X)
             for item in range(n_candidates):
-                key = found[slot, 0, item]
-                space.keys[item], space.places[item] = key + offset, found[slot, 1, item]
-                lowest, highest = min(lowest, key), max(highest, key)
-                n_certain += key <= certain
-            low, high = float(lowest + offset), float(highest + offset)
+                space.places[item] = row = found[slot, 1, item]
+                space.keys[item] = float(found[slot, 0, item]) + offset + per_row * row
+            low, high = float(lowest + offset), highest + offset + per_row * len(X)
             if exact or lowest == _ALWAYS:
                 low, high, n_certain = np.inf, 0.0, 0
                 for item in range(n_candidates):

@@ -25,7 +25,7 @@ from .simd import prefetch
 UNIT = 2**30
 
 _MOST_SHELLS = 8192
-_REACH = 4  # shells across which estimated keys can be out of order
+_REACH = 8  # shells across which estimated keys can be out of order
 _SHELL = np.dtype([("count", np.int64), ("sum", np.int64)])
 _CLEAR, _CROSSED, _UNSURE = range(3)
 
@@ -311,7 +311,7 @@ def walk(
     # The boundary moves away as sqrt(r), so later shells can hold more rows.
     per_shell = max(4.0, np.sqrt(count) / 5)
     if search.sign_suffices:
-        per_shell = max(2.0, np.sqrt(count) / 2)
+        per_shell = 2.0 if slack else max(2.0, np.sqrt(count + n_candidates / 16) / 2)
     elif search.order.shape[1]:
         per_shell = 1.0
     residuals = search.residuals.by_place

@@ -3,6 +3,8 @@ import pytest
 import twins
 
 from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
+from adaptive_transfer._kernels.shells import walk
+from adaptive_transfer._kernels.state import UNIT, Residuals, Search, Workspace
 
 
 def with_outliers(random, shape):
@@ -25,6 +27,9 @@ FEATURES = {
     "constant": lambda random, shape: np.ones(shape),
     "heavy tails": lambda random, shape: random.standard_cauchy(shape) ** 3,
     "near 1e7": lambda random, shape: 1e7 + random.random(shape) / 100,
+    "far clusters": lambda random, shape: (  # so that the grid is coarse within each
+        random.random(shape) + 300 * random.integers(2, size=(shape[0], 1))
+    ),
     "outliers": with_outliers,
     "mixed units": lambda random, shape: (
         random.normal(size=shape) * 10.0 ** random.integers(-6, 7, shape[1])
@@ -52,7 +57,7 @@ def draw(kind, n_columns, seed):
     return random, X, np.vstack([queries, between, X[:3], 3 * queries[:2] + 1])
 
 
-@pytest.mark.parametrize("n_columns", [1, 2, 4, 5, 16, 67])
+@pytest.mark.parametrize("n_columns", [1, 2, 6, 7, 16, 67])
 @pytest.mark.parametrize("kind", FEATURES)
 def test_counts_and_sums_equal_the_literal_rule(kind, n_columns):
     for seed in range(10):
@@ -64,7 +69,7 @@ def test_counts_and_sums_equal_the_literal_rule(kind, n_columns):
         assert_literal(X, y, thresholds, sigma, queries)
 
 
-@pytest.mark.parametrize("n_columns", [1, 3, 5, 33])
+@pytest.mark.parametrize("n_columns", [1, 2, 7, 33])
 @pytest.mark.parametrize("kind", FEATURES)
 def test_nearest_rows_are_in_the_literal_order(kind, n_columns):
     for seed in range(5):
@@ -80,6 +85,42 @@ def test_a_weak_signal_that_needs_many_passes(n_columns):
     X, queries = random.random((30_000, n_columns)), random.random((40, n_columns))
     y = random.random(len(X)) < 0.51
     assert assert_literal(X, y, 0.5, 1.3, queries).max() > 5000
+
+
+@pytest.mark.parametrize("n_columns", [2, 8, 40])
+@pytest.mark.parametrize("kind", ["far clusters", "binary", "outliers"])
+def test_the_side_is_right_where_sums_swing_across_both_boundaries(kind, n_columns):
+    random = np.random.default_rng(n_columns)
+    X, queries = np.split(FEATURES[kind](random, (3000, n_columns)), 2)
+    y, index = random.random(len(X)) < 0.5, NeighborIndex(X)
+    for thresholds in (0.5, random.random(len(X))):
+        residuals = index.lay_out(to_residuals(y, thresholds))
+        for sigma in (0.3, 0.7, 1.2):
+            _, sums = index.lepski(queries, residuals, sigma)
+            np.testing.assert_array_equal(index.says_one(queries, residuals, sigma), sums >= 0)
+
+
+def test_a_walk_over_keys_as_wrong_as_allowed_stops_only_when_the_rule_does():
+    random, n, sigma = np.random.default_rng(0), 200, 1.6
+    X, query = np.sqrt(np.arange(n))[:, None], np.zeros((1, 1))
+    space = Workspace.allocate(np.arange(n, dtype=np.uint32))
+    for _ in range(3000):
+        y, slack, n_certain = (
+            random.random(n) < 0.65,
+            random.uniform(1, 2),
+            random.integers(1, 150),
+        )
+        # Past the certain rows, some are missing from the candidates.
+        rows = np.flatnonzero((np.arange(n) < n_certain) | (random.random(n) < 0.7))
+        space.places[: len(rows)] = rows
+        space.keys[: len(rows)] = rows + 0.99 * slack * random.choice([-1, 1], len(rows))
+        residuals = Residuals(*[to_residuals(y, 0.5)] * 2, UNIT / 2, UNIT / 2)
+        answers = *np.zeros((2, 1), np.int64), np.zeros((1, 0), np.int32)
+        search = Search(query, residuals, (sigma * UNIT) ** 2, n, True, *answers)
+        stopped = walk(X, search, 0, space, len(rows), n_certain, -2.0, n + 2.0, slack)
+        [count], [total] = twins.lepski(X, y, 0.5, sigma, query)
+        assert stopped == (count <= n_certain)
+        assert not stopped or np.sign(search.sums[0]) == np.sign(total)
 
 
 @pytest.mark.parametrize("n_columns", [2, 8])

@@ -9,33 +9,27 @@ squared norm, so that queries can lie well beyond the rows and still fit in an i
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int32, uint64
 
 from .jit import inlined, kernel
-from .shells import Search, Workspace, squared_distance, walk
+from .ordering import squared_distance
+from .rounding import ALWAYS, NEVER, STRIP_ROWS, Points, aligned_zeros, tile, to_grid
+from .shells import walk
 from .simd import STRIP, TILE_QUERIES, TILE_ROWS, lowest_bit, score_strip
+from .state import Search, Workspace
 
 _ROW_RADIUS, _QUERY_RADIUS = 28000.0, 60000.0
-_ALWAYS, _NEVER = -(2**31), 2**31 - 1  # offsets of rows off the grid, and of padding
-_STRIP_ROWS = STRIP * TILE_ROWS
 _MOST_BLOCKED_CANDIDATES = 2_000_000
 _BLOCK = 32  # queries that share one pass over the rows
-
-
-class Points(NamedTuple):
-    """Points rounded to the grid."""
-
-    packed: np.ndarray  # (n, 1 + n_pairs) int32: half the squared norm, then the pairs
-    errors: np.ndarray  # (n,) distance moved by rounding; 0 only if keys are exact
 
 
 class Scratch(NamedTuple):
     """Arrays of one thread's scan."""
 
-    keys: np.ndarray  # (TILE_QUERIES, _STRIP_ROWS)
+    keys: np.ndarray  # (TILE_QUERIES, STRIP_ROWS)
     masks: np.ndarray  # (TILE_QUERIES, STRIP) a bit per key within the limit
     words: np.ndarray  # the masks, seen as uint64
     found: np.ndarray  # (_BLOCK, 2, n_rows) each candidate's key and row
@@ -45,7 +39,7 @@ class Scratch(NamedTuple):
     def allocate(cls, n_rows: int, n_queries: int) -> "Scratch":
         masks = np.empty((TILE_QUERIES, STRIP), np.uint16)
         return cls(
-            keys=_aligned((TILE_QUERIES, _STRIP_ROWS)),
+            keys=aligned_zeros((TILE_QUERIES, STRIP_ROWS)),
             masks=masks,
             words=masks.view(np.uint64),
             found=np.empty((min(_BLOCK, n_queries), 2, n_rows), np.int32),
@@ -66,7 +60,7 @@ class Grid(NamedTuple):
 
     @classmethod
     def build(cls, X: np.ndarray) -> "Grid":
-        spaced = np.linspace(0, len(X) - 1, min(len(X), _STRIP_ROWS)).astype(int)
+        spaced = np.linspace(0, len(X) - 1, min(len(X), STRIP_ROWS)).astype(int)
         centre = np.median(X[spaced], axis=0)
         norms = np.linalg.norm(X[spaced] - centre, axis=1)
         radius = min(1.1 * norms.max(), 3 * np.quantile(norms, 0.99, method="higher"))
@@ -75,26 +69,26 @@ class Grid(NamedTuple):
         # Flags and counts lie exactly on a binary grid, where ties need no second look.
         binary = 2.0 ** math.ceil(math.log2(step))
         aligned = np.rint(centre / binary) * binary
-        if not _round(X[spaced], aligned, binary, _ROW_RADIUS).errors.any():
+        if not to_grid(X[spaced], aligned, binary, _ROW_RADIUS).errors.any():
             centre, step = aligned, binary
-        packed, errors = _round(X, centre, step, _ROW_RADIUS)
-        sample = packed[spaced[packed[spaced, 0] != _ALWAYS]]
+        packed, errors = to_grid(X, centre, step, _ROW_RADIUS)
+        sample = packed[spaced[packed[spaced, 0] != ALWAYS]]
         error, rows = float(errors.max()), np.arange(len(X), dtype=np.uint32)
-        return cls(centre, step, error, _tile(packed), _tile(sample), len(sample), rows)
+        return cls(centre, step, error, tile(packed), tile(sample), len(sample), rows)
 
     def search(self, X: np.ndarray, search: Search, expected: float) -> None:
         """Answer each query, in passes that keep ever more rows as candidates."""
         n_rows, n_queries = len(X), len(search.queries)
-        points = _round(search.queries, self.centre, self.step, _QUERY_RADIUS)
+        points = to_grid(search.queries, self.centre, self.step, _QUERY_RADIUS)
         probes = np.zeros((n_queries + TILE_QUERIES, points.packed.shape[1]), np.int32)
         probes[:n_queries].view(np.int16)[:] = -points.packed.view(np.int16)
         scratch = Scratch.allocate(n_rows, n_queries)
         space = Workspace.allocate(self.rows)
 
         if search.order.size == 0:
-            # Keep enough rows that handling them costs about half as much as a pass.
+            # Keep enough rows that handling them costs a fair share of a pass.
             expected = max(expected, 400 + n_rows * (X.shape[1] + 4) / 3000)
-        pending, tried = np.arange(n_queries), np.full(n_queries, _ALWAYS)
+        pending, tried = np.arange(n_queries), np.full(n_queries, ALWAYS)
         while len(pending):
             limits = self._limits(probes[pending], expected / n_rows, scratch.masks)
             further = limits > tried[pending]  # Among ties, a higher rank may add no row.
@@ -114,75 +108,16 @@ class Grid(NamedTuple):
     def _limits(self, probes: np.ndarray, share: float, masks: np.ndarray) -> np.ndarray:
         """For each probe, a key below which lies a little more than `share` of the rows."""
         rank = int(share * self.n_sampled + np.sqrt(share * self.n_sampled))
-        limits = np.full(len(probes), _NEVER)
+        limits = np.full(len(probes), NEVER)
         if rank < self.n_sampled * 3 // 4:
             padded = np.pad(probes, [(0, TILE_QUERIES), (0, 0)])
-            keys = np.empty((64, _STRIP_ROWS), np.int32)  # Few enough to stay in the cache.
+            keys = np.empty((64, STRIP_ROWS), np.int32)  # Few enough to stay in the cache.
             for start in range(0, len(probes), len(keys)):
                 some = keys[: len(probes) - start, : self.n_sampled]
                 _score_sample(self.sample, padded[start:], len(some), keys, masks)
                 some.partition(rank)
                 limits[start : start + len(some)] = some[:, rank]
         return limits
-
-
-def _round(X: np.ndarray, centre: np.ndarray, step: float, radius: float) -> Points:
-    packed = np.zeros((len(X), 1 + (X.shape[1] + 1) // 2), np.int32)
-    points = Points(packed, np.zeros(len(X)))
-    _fill_points(X, centre, step, radius, points, packed.view(np.int16))
-    return points
-
-
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape)
-    memory = np.zeros(size + 16, np.int32)
-    return memory[-memory.ctypes.data // 4 % 16 :][:size].reshape(shape)
-
-
-def _tile(packed: np.ndarray) -> np.ndarray:
-    """Transpose each TILE_ROWS rows, and pad to whole strips."""
-    n_whole, n_left = divmod(len(packed), TILE_ROWS)
-    n_tiles = -(-len(packed) // _STRIP_ROWS) * STRIP
-    tiles = _aligned((n_tiles, packed.shape[1], TILE_ROWS))
-    tiles[n_whole:, 0] = _NEVER
-    whole = packed[: n_whole * TILE_ROWS].reshape(n_whole, TILE_ROWS, packed.shape[1])
-    tiles[:n_whole] = whole.transpose(0, 2, 1)
-    if n_left:
-        tiles[n_whole, :, :n_left] = packed[-n_left:].T
-    return tiles
-
-
-@kernel
-def _fill_points(
-    X: np.ndarray,
-    centre: np.ndarray,
-    step: float,
-    radius: float,
-    points: Points,
-    halves: np.ndarray,
-) -> None:
-    binary = math.frexp(step)[0] == 0.5
-    for row in range(len(X)):
-        norm = error = largest = 0.0
-        moved = not binary
-        for column in range(len(centre)):
-            exact = (X[row, column] - centre[column]) / step
-            rounded = np.rint(exact)
-            halves[row, 2 + column] = max(min(rounded, 32767.0), -32767.0)
-            norm += rounded * rounded
-            error += (exact - rounded) ** 2
-            largest = max(largest, abs(rounded))
-            offset, value = rounded * step, X[row, column]
-            moved |= (centre[column] + offset != value) | (value - centre[column] != offset)
-        points.errors[row] = 1e-3 if moved or norm % 2 else 0.0  # Covers float64 too.
-        if norm <= radius * radius and largest <= 32767:
-            points.packed[row, 0] = norm // 2
-            points.errors[row] += np.sqrt(error)
-        else:
-            points.packed[row, 0], points.errors[row] = _ALWAYS, 1e-3
-            for entry in range(1, points.packed.shape[1]):
-                points.packed[row, entry] = 0
 
 
 @kernel
@@ -204,7 +139,7 @@ def _keep_marked(scratch: Scratch, lane: int, slot: int, strip: int) -> None:
     """Append to a query's candidates the rows of a strip that the scan has marked."""
     keys, _, words, found, counts = scratch
     n_found = uint64(counts[slot])
-    for word in range(_STRIP_ROWS // 64):
+    for word in range(STRIP_ROWS // 64):
         bits = words[lane, word]
         while bits:
             item = uint64(64 * word) + lowest_bit(bits)
@@ -216,12 +151,10 @@ def _keep_marked(scratch: Scratch, lane: int, slot: int, strip: int) -> None:
 
 
 @inlined
-def _survey(
-    found: np.ndarray, slot: int, n_candidates: int, certain: int
-) -> tuple[int, int, int, int]:
+def _survey(found: np.ndarray, slot: int, n_candidates: int, certain: int) -> tuple[Any, ...]:
     """The least and greatest key, a divisor of their gaps, and how many are `certain`."""
     # In int32 throughout, which doubles the width of the vector code.
-    lowest, highest, bar = int32(_NEVER), int32(_ALWAYS), int32(max(certain, _ALWAYS))
+    lowest, highest, bar = int32(NEVER), int32(ALWAYS), int32(max(certain, ALWAYS))
     differing = n_certain = int32(0)
     for item in range(n_candidates):
         key = found[slot, 0, item]
@@ -250,7 +183,7 @@ def _search(
         # Rows within the limit are certain once all that could precede them are kept.
         offset, error = points.packed[query, 0], grid.error + points.errors[query]
         kept = limits[place] + 3 * _slack(1.1 * (limits[place] + offset), error)
-        probes[place, 0] = _NEVER if offset == _ALWAYS else min(kept + 1, _NEVER)
+        probes[place, 0] = NEVER if offset == ALWAYS else min(kept + 1, NEVER)
 
     for block in range(0, len(pending), len(found)):
         size = min(len(found), len(pending) - block)
@@ -265,20 +198,20 @@ def _search(
         for slot in range(size):
             query, n_candidates = pending[block + slot], n_found[slot]
             offset, error = points.packed[query, 0], grid.error + points.errors[query]
-            exact = offset == _ALWAYS
+            exact = offset == ALWAYS
             edge = probes[block + slot, 0] + offset - 1.0
             certain = math.floor(edge - 2 * _slack(edge, error)) - offset
             lowest, highest, spacing, n_certain = _survey(found, slot, n_candidates, certain)
             # Exact keys tie in crowds. Spread by row, a crowd fills many small shells.
-            per_row = 0.0 if error or lowest == _ALWAYS else 0.999 * spacing / len(X)
+            per_row = 0.0 if error or lowest == ALWAYS else 0.999 * spacing / len(X)
             for item in range(n_candidates):
                 space.places[item] = row = found[slot, 1, item]
                 space.keys[item] = float(found[slot, 0, item]) + offset + per_row * row
             low, high = float(lowest + offset), highest + offset + per_row * len(X)
-            if exact or lowest == _ALWAYS:
+            if exact or lowest == ALWAYS:
                 low, high, n_certain = np.inf, 0.0, 0
                 for item in range(n_candidates):
-                    on_grid = found[slot, 0, item] != _ALWAYS
+                    on_grid = found[slot, 0, item] != ALWAYS
                     if exact or not on_grid:
                         true = squared_distance(X, space.places[item], queries, query)
                         scaled = min(true / (2 * grid.step**2), 2.0**40)

@@ -8,11 +8,11 @@ import numpy as np
 from .._threads import map_chunks
 from .grid import Grid
 from .kdtree import KDTree
-from .shells import UNIT, Residuals, Search
+from .state import UNIT, Residuals, Search
 
 LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
 
-_MOST_TREE_COLUMNS = 5
+_MOST_TREE_COLUMNS = 6
 
 
 def to_residuals(y: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
@@ -44,7 +44,9 @@ class NeighborIndex:
 
     def lay_out(self, residuals: np.ndarray) -> Residuals:
         """Prepare the output of `to_residuals` for searches of this index."""
-        by_row, by_place = (_frozen(r, np.int32) for r in (residuals, residuals[self._finder.rows]))
+        by_row, by_place = (
+            _frozen(r, np.int32) for r in (residuals, residuals[self._finder.rows])
+        )
         up, down = max(float(by_row.max()), 1.0), max(-float(by_row.min()), 1.0)
         return Residuals(by_row, by_place, up, down)
 

@@ -1,4 +1,8 @@
-"""Candidates in few dimensions: a KD-tree, searched in growing rings."""
+"""Candidates in few dimensions: a KD-tree, searched in growing rings.
+
+The search skips levels. A *fan* holds the boxes of the nodes four levels below one node,
+side by side, so that vector code tests them all with no branch to mispredict.
+"""
 
 from typing import NamedTuple
 
@@ -6,166 +10,170 @@ import numpy as np
 from numba import uint64
 
 from .jit import inlined, kernel
-from .shells import Search, Workspace, walk
+from .nodes import END, LEAF_SIZE, LEFT, START, Nodes
+from .shells import walk
 from .simd import lowest_bit
+from .state import Search, Workspace
 
-_LEAF_SIZE = 64  # one bit each in a word
-_MOST_DEPTH = 96
+_FAN_LEVELS = 4
+_FAN_SIZE = 2**_FAN_LEVELS
 _PAST_EVERY_ROW = 1e305  # Shells need a finite radius.
-_START, _END, _LEFT, _COLUMN, _PARENT = range(5)
 
 
 class KDTree(NamedTuple):
-    """Rows in tree order. A node's right child follows its left one."""
+    """The nodes, and the fans through which they are searched."""
 
-    columns: np.ndarray  # (n_columns, n_rows + _LEAF_SIZE)
-    rows: np.ndarray  # (n_rows,) original row numbers, ascending within a leaf
-    nodes: np.ndarray  # (n_nodes, 5) start, end, left child or 0, split column, parent
-    boxes: np.ndarray  # (n_nodes, n_columns, 2) lowest and highest values
+    nodes: Nodes
+    members: np.ndarray  # (n_fans, _FAN_SIZE) the number of a fan, or ~node for a leaf
+    boxes: np.ndarray  # (n_fans, n_columns, 2, _FAN_SIZE), infinitely far if unused
 
     @classmethod
     def build(cls, X: np.ndarray) -> "KDTree":
-        n_rows, n_columns = X.shape
-        most_nodes = n_rows // 4 + 1
-        tree = cls(
-            np.pad(np.ascontiguousarray(X.T), [(0, 0), (0, _LEAF_SIZE)]),
-            np.arange(n_rows, dtype=np.uint32),
-            np.zeros((most_nodes, 5), np.int32),
-            np.empty((most_nodes, n_columns, 2)),
-        )
-        n_nodes = _grow(tree, np.empty((n_columns + 1, n_rows)), np.zeros(most_nodes))
-        return tree._replace(nodes=tree.nodes[:n_nodes], boxes=tree.boxes[:n_nodes])
+        nodes = Nodes.grow(X)
+        return cls(nodes, *_fan_out(nodes))
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.nodes.rows
 
     def search(self, X: np.ndarray, search: Search, expected: float) -> None:
         """Answer each query, starting with a ball of about `expected` rows."""
-        leaves = np.empty(len(search.queries), np.int64)
-        _find_leaves(self, search.queries, leaves)
+        leaves = self.nodes.find_leaves(search.queries)
         # Queries in tree order reuse each other's cache lines.
-        by_place = np.argsort(self.nodes[leaves, _START])
-        stack = np.empty(_MOST_DEPTH + 2, np.int64)
+        by_place = np.argsort(self.nodes.links[leaves, START])
+        visits = np.empty((2, len(self.nodes.links) + 1), np.uint32)
         space = Workspace.allocate(self.rows)
         # A tuple's length is known to the compiler, which unrolls the loops over it.
         axes = (0,) * X.shape[1]
-        _search(self, X, axes, search, by_place, leaves, expected, space, stack)
+        _search(self, X, axes, search, by_place, leaves, expected, space, visits)
 
 
-@kernel
-def _grow(tree: KDTree, spare: np.ndarray, depths: np.ndarray) -> int:
-    """Split each node's widest column at its mean, which keeps equal rows together."""
-    columns, rows, nodes, boxes = tree
-    n_columns = len(columns)
-    nodes[0, _END] = len(rows)
-    node, n_nodes = -1, 1
-    while node + 1 < n_nodes:
-        node += 1
-        start, end = nodes[node, _START], nodes[node, _END]
-        widest, split = 0.0, 0.0
-        for column in range(n_columns):
-            low, high, total = np.inf, -np.inf, 0.0
-            for item in range(start, end):
-                value = columns[column, item]
-                low, high, total = min(low, value), max(high, value), total + value
-            boxes[node, column, 0], boxes[node, column, 1] = low, high
-            if high - low > widest:
-                widest, nodes[node, _COLUMN] = high - low, column
-                mean = total / (end - start)
-                split = mean if low < mean <= high else high
-        full = n_nodes + 2 > len(nodes) or depths[node] == _MOST_DEPTH
-        if end - start <= _LEAF_SIZE or widest == 0 or full:
-            continue
-        middle, n_right = start, 0
-        for item in range(start, end):
-            goes_left = columns[nodes[node, _COLUMN], item] < split
-            for column in range(n_columns):
-                spare[column, n_right] = columns[column, middle] = columns[column, item]
-            spare[n_columns, n_right] = rows[middle] = rows[item]
-            middle += goes_left
-            n_right += 1 - goes_left
-        for item in range(n_right):
-            for column in range(n_columns):
-                columns[column, middle + item] = spare[column, item]
-            rows[middle + item] = spare[n_columns, item]
-        nodes[node, _LEFT] = n_nodes
-        nodes[n_nodes, _START], nodes[n_nodes, _END] = start, middle
-        nodes[n_nodes + 1, _START], nodes[n_nodes + 1, _END] = middle, end
-        depths[n_nodes] = depths[n_nodes + 1] = depths[node] + 1
-        nodes[n_nodes, _PARENT] = nodes[n_nodes + 1, _PARENT] = node
-        n_nodes += 2
-    return n_nodes
-
-
-@kernel
-def _find_leaves(tree: KDTree, queries: np.ndarray, leaves: np.ndarray) -> None:
-    _, _, nodes, boxes = tree
-    for query in range(len(queries)):
-        node = 0
-        while nodes[node, _LEFT]:
-            left, column = nodes[node, _LEFT], nodes[node, _COLUMN]
-            node = left + (queries[query, column] > boxes[left, column, 1])
-        leaves[query] = node
+def _fan_out(nodes: Nodes) -> tuple[np.ndarray, np.ndarray]:
+    """The members and boxes of every fan, breadth first."""
+    lefts = np.append(nodes.links[:, LEFT], 0)  # Node -1 fills the unused places.
+    tops, levels = np.zeros(1, np.int32), []
+    while len(tops):
+        for _ in range(_FAN_LEVELS):
+            left = lefts[tops]
+            tops = np.where(left, [left, left + 1], [tops, np.full_like(tops, -1)]).T.ravel()
+        levels.append(tops)
+        tops = tops[lefts[tops] > 0]
+    below = np.concatenate(levels)
+    members = np.where(lefts[below], np.cumsum(lefts[below] > 0), ~below).astype(np.int32)
+    boxes = np.where(below[:, None, None] < 0, np.inf, nodes.boxes[below])
+    boxes = boxes.reshape(-1, _FAN_SIZE, *boxes.shape[1:]).transpose(0, 2, 3, 1)
+    return members.reshape(-1, _FAN_SIZE), np.ascontiguousarray(boxes)
 
 
 @inlined
-def _gather(
+def _box_range(
+    boxes: np.ndarray, fan: int, member: int, n_columns: int, queries: np.ndarray, query: int
+) -> tuple[float, float]:
+    """The least and the greatest squared distance to a box.
+
+    Rounding is monotone, so these bounds hold for the float64 distances too.
+    """
+    nearest = farthest = 0.0
+    for column in range(n_columns):
+        below = boxes[fan, column, 0, member] - queries[query, column]
+        above = queries[query, column] - boxes[fan, column, 1, member]
+        nearest += max(below, above, 0.0) ** 2
+        farthest += min(below, above) ** 2
+    return nearest, farthest
+
+
+@inlined
+def _key(
+    columns: np.ndarray, place: int, n_columns: int, queries: np.ndarray, query: int
+) -> float:
+    key = 0.0
+    for column in range(n_columns):
+        key += (columns[column, uint64(place)] - queries[query, column]) ** 2
+    return key
+
+
+@inlined
+def _visit(
     tree: KDTree,
     n_columns: int,
     queries: np.ndarray,
     query: int,
-    top: int,
     inner: float,
     outer: float,
-    space: Workspace,
-    stack: np.ndarray,
-) -> tuple[int, float]:
-    """Collect the rows with inner < squared distance <= outer.
+    visits: np.ndarray,
+) -> tuple[int, int]:
+    """List the fans, in `visits[0]`, and the leaves that meet a ring. Count both."""
+    visits[0, 0] = n_done = n_leaves = 0
+    n_fans = 1
+    while n_done < n_fans:
+        fan, marks = visits[0, uint64(n_done)], uint64(0)
+        for member in range(tree.members.shape[1]):
+            nearest, farthest = _box_range(tree.boxes, fan, member, n_columns, queries, query)
+            marks |= uint64((nearest <= outer) & (farthest > inner)) << uint64(member)
+        while marks:
+            member = tree.members[fan, lowest_bit(marks)]
+            visits[0, uint64(n_fans)], visits[1, uint64(n_leaves)] = member, ~member
+            n_fans, n_leaves = n_fans + (member >= 0), n_leaves + (member < 0)
+            marks &= marks - uint64(1)
+        n_done += 1
+    return n_fans, n_leaves
 
-    Return their number, and a lower bound on the distance of the boxes not entered.
-    Rounding is monotone, so a box's bounds hold for the float64 distances too.
-    """
-    columns, _, nodes, boxes = tree
+
+@inlined
+def _gather(
+    tree: Nodes,
+    n_columns: int,
+    queries: np.ndarray,
+    query: int,
+    inner: float,
+    outer: float,
+    leaves: np.ndarray,
+    space: Workspace,
+) -> int:
+    """Collect the leaves' rows with inner < squared distance <= outer, and count them."""
     keys, places, distances = space.keys, space.places, space.sorted_keys
-    found, beyond = 0, outer if top else np.inf
-    stack[0], depth = top, 1
-    while depth:
-        depth -= 1
-        node = uint64(stack[uint64(depth)])
-        nearest = farthest = 0.0
-        for column in range(n_columns):
-            below = boxes[node, column, 0] - queries[query, column]
-            above = queries[query, column] - boxes[node, column, 1]
-            gap, span = max(below, above, 0.0), min(below, above)
-            nearest += gap * gap
-            farthest += span * span
-        if nearest > outer:
-            beyond = min(beyond, nearest)
-        elif farthest <= inner:
-            continue
-        elif nodes[node, _LEFT]:
-            stack[uint64(depth)] = nodes[node, _LEFT] + 1
-            stack[uint64(depth + 1)] = nodes[node, _LEFT]
-            depth += 2
-        else:
-            end = nodes[node, _END]
-            for start in range(nodes[node, _START], end, _LEAF_SIZE):
-                # A fixed length, past the leaf's end if need be, makes vector code.
-                marks = uint64(0)
-                for item in range(_LEAF_SIZE):
-                    key = 0.0
-                    for column in range(n_columns):
-                        value = columns[column, uint64(start + item)]
-                        key += (value - queries[query, column]) ** 2
-                    distances[item] = key
-                    marks |= uint64((key > inner) & (key <= outer)) << uint64(item)
-                marks &= ~uint64(0) >> uint64(64 - min(end - start, _LEAF_SIZE))
-                while marks:
-                    place = lowest_bit(marks)
-                    keys[uint64(found)] = distances[place]
-                    places[uint64(found)] = uint64(start) + place
-                    found += 1
-                    marks &= marks - uint64(1)
-            if farthest > outer:
-                beyond = outer
-    return found, beyond
+    found = 0
+    for leaf in leaves:
+        start, end = uint64(tree.links[leaf, START]), uint64(tree.links[leaf, END])
+        while start < end:
+            # A fixed length, past the leaf's end if need be, makes vector code.
+            marks = uint64(0)
+            for item in range(LEAF_SIZE):
+                key = _key(tree.columns, start + uint64(item), n_columns, queries, query)
+                distances[item] = key
+                marks |= uint64((key > inner) & (key <= outer)) << uint64(item)
+            marks &= ~uint64(0) >> uint64(64 - min(end - start, uint64(LEAF_SIZE)))
+            while marks:
+                item = lowest_bit(marks)
+                keys[uint64(found)], places[uint64(found)] = distances[item], start + item
+                found += 1
+                marks &= marks - uint64(1)
+            start += uint64(LEAF_SIZE)
+    return found
+
+
+@inlined
+def _beyond(
+    tree: KDTree,
+    n_columns: int,
+    queries: np.ndarray,
+    query: int,
+    outer: float,
+    fans: np.ndarray,
+    leaves: np.ndarray,
+) -> float:
+    """A squared distance past `outer` within which there is no further row."""
+    columns, _, links, _ = tree.nodes
+    least = np.inf
+    for fan in fans:
+        for member in range(_FAN_SIZE):
+            nearest, _ = _box_range(tree.boxes, fan, member, n_columns, queries, query)
+            least = min(least, nearest) if nearest > outer else least
+    for leaf in leaves:
+        for place in range(links[leaf, START], links[leaf, END]):
+            key = _key(columns, place, n_columns, queries, query)
+            least = min(least, key) if key > outer else least
+    return least
 
 
 @kernel
@@ -175,42 +183,35 @@ def _search(
     axes: tuple[int, ...],
     search: Search,
     by_place: np.ndarray,
-    leaves: np.ndarray,
+    homes: np.ndarray,
     expected: float,
     space: Workspace,
-    stack: np.ndarray,
+    visits: np.ndarray,
 ) -> None:
-    _, _, nodes, boxes = tree
-    n_columns = len(axes)
-    growth = 3.0 ** (2 / n_columns)  # Each ball holds about three times the last.
+    _, _, links, boxes = tree.nodes
+    queries, n_columns = search.queries, len(axes)
+    # A ring's fixed costs matter less as it grows, and the rows past the stop matter more.
+    quadrupled, doubled = 4.0 ** (2 / n_columns), 2.0 ** (2 / n_columns)
     for query in by_place:
-        leaf = leaves[query]
-        diagonal = 0.0
+        home, diagonal = homes[query], 0.0
         for column in range(n_columns):
-            diagonal += (boxes[leaf, column, 1] - boxes[leaf, column, 0]) ** 2
-        share = expected / (nodes[leaf, _END] - nodes[leaf, _START])
+            diagonal += (boxes[home, column, 1] - boxes[home, column, 0]) ** 2
+        share = expected / (links[home, END] - links[home, START])
         width = diagonal * 0.15 * share ** (2 / n_columns)
-        top, inner, outer, origin = leaf, -1.0, width, 0.0
+        inner, outer, origin, low = -1.0, width, 0.0, 0.0
         while True:
             outer = min(outer, _PAST_EVERY_ROW)
-            while top:  # Climb to a box that holds the whole ball.
-                room = np.inf
-                for column in range(n_columns):
-                    centre = search.queries[query, column]
-                    room = min(room, centre - boxes[top, column, 0])
-                    room = min(room, boxes[top, column, 1] - centre)
-                if room > 0 and room * room > outer:
-                    break
-                top = nodes[top, _PARENT]
-            found, beyond = _gather(
-                tree, n_columns, search.queries, query, top, inner, outer, space, stack
-            )
-            low = max(inner, 0.0)
-            if walk(X, search, query, space, found, found, low, outer, 0.0):
+            n_fans, n_leaves = _visit(tree, n_columns, queries, query, inner, outer, visits)
+            fans, leaves = visits[0, :n_fans], visits[1, :n_leaves]
+            found = _gather(tree.nodes, n_columns, queries, query, inner, outer, leaves, space)
+            if not found:
+                low = _beyond(tree, n_columns, queries, query, outer, fans, leaves)
+            elif walk(X, search, query, space, found, found, low, outer, 0.0):
                 break
-            if search.counts[query] == 0 and beyond > outer:
-                origin = beyond  # Rings grow from where the rows begin.
-            width = max(width * growth, beyond - origin, 1e-6 * outer)
-            if beyond == outer:
-                width = max(width, 1e-300)
-            inner, outer = outer, max(origin + width, beyond)
+            else:
+                low = outer
+            if search.counts[query] == 0:
+                origin = low  # Rings grow from where the rows begin.
+            growth = quadrupled if search.counts[query] < 500 else doubled
+            width = max(width * growth, low - origin, 1e-6 * outer)
+            inner, outer = outer, max(origin + width, low)

@@ -7,7 +7,7 @@ that has not stopped by the end of its list is decided there.
 import numpy as np
 
 from .jit import inlined, kernel
-from .shells import UNIT
+from .state import UNIT
 
 
 def predict_along(lists: np.ndarray, residuals: np.ndarray, sigma: float) -> np.ndarray:

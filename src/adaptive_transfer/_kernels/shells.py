@@ -10,134 +10,16 @@ Keys are exact if `slack` is 0, and otherwise within `slack` of a multiple of th
 distance, so rows up to `reach` shells apart can be out of order. The nearest r rows are
 then all shells before some shell, and part of the window of `reach + 1` shells that
 starts there.
-
-Residuals are integers, in units of 2^-30, so their sums are exact in any order.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from .jit import inlined
-from .simd import prefetch
+from .ordering import measure, sort
+from .state import MOST_REACH, MOST_SHELLS, Residuals, Search, Workspace
 
-UNIT = 2**30
-
-_MOST_SHELLS = 8192
-_REACH = 8  # shells across which estimated keys can be out of order
-_SHELL = np.dtype([("count", np.int64), ("sum", np.int64)])
 _CLEAR, _CROSSED, _UNSURE = range(3)
-
-
-class Residuals(NamedTuple):
-    """Each row's y - h, laid out for one search structure."""
-
-    by_row: np.ndarray
-    by_place: np.ndarray  # so that neighbours share cache lines
-    up: float  # no residual is above `up` or below `-down`, and both are positive
-    down: float
-
-
-class Search(NamedTuple):
-    """What is asked of a batch of queries, and the arrays that take the answers."""
-
-    queries: np.ndarray  # (n_queries, n_columns)
-    residuals: Residuals
-    bound: float  # (sigma * UNIT)^2
-    limit: int  # stop here at the latest
-    sign_suffices: bool  # if so, a query may stop late, with a sum of the right sign
-    counts: np.ndarray  # (n_queries,) r so far
-    sums: np.ndarray  # (n_queries,) S_r so far
-    order: np.ndarray  # (n_queries, limit) to list the neighbours, else (n_queries, 0)
-
-
-class Workspace(NamedTuple):
-    """Scratch arrays of one thread. Pages that no query touches cost no memory."""
-
-    keys: np.ndarray  # each candidate's squared distance, or an estimate of it
-    places: np.ndarray  # each candidate's place in the search structure
-    links: np.ndarray  # each candidate's shell; once linked, the next candidate in it
-    shells: np.ndarray  # records of _SHELL, each with the totals up to its outer edge
-    heads: np.ndarray  # the first candidate in each shell
-    sorted_keys: np.ndarray
-    sorted_rows: np.ndarray
-    row_at: np.ndarray  # the row at each place
-
-    @classmethod
-    def allocate(cls, row_at: np.ndarray) -> "Workspace":
-        size = max(len(row_at), 64)  # The tree measures whole leaves in `sorted_keys`.
-        n_shells = _MOST_SHELLS + 2 * _REACH + 2
-        return cls(
-            keys=np.empty(size),
-            places=np.empty(size, np.uint32),
-            links=np.empty(size, np.int32),
-            shells=np.empty(n_shells, _SHELL),
-            heads=np.empty(n_shells, np.int32),
-            sorted_keys=np.empty(size),
-            sorted_rows=np.empty(size, np.uint32),
-            row_at=row_at,
-        )
-
-
-@inlined
-def squared_distance(X: np.ndarray, row: int, queries: np.ndarray, query: int) -> float:
-    """The distance that defines the order: float64, summed in column order."""
-    total = 0.0
-    for column in range(X.shape[1]):
-        difference = X[uint64(row), column] - queries[uint64(query), column]
-        total += difference * difference
-    return total
-
-
-@inlined
-def _measure(
-    X: np.ndarray, queries: np.ndarray, query: int, space: Workspace, at: int, end: int
-) -> None:
-    """Give `at:end` their exact keys, four at once: one sum waits on each addition."""
-    keys, rows = space.sorted_keys, space.sorted_rows
-    fetched = at
-    for first in range(at, end, 4):
-        while fetched < min(first + 12, end):
-            for column in range(0, X.shape[1], 8):
-                prefetch(X, rows[fetched], column)
-            fetched += 1
-        second, third = min(first + 1, end - 1), min(first + 2, end - 1)
-        fourth = min(first + 3, end - 1)
-        a = b = c = d = 0.0
-        for column in range(X.shape[1]):
-            centre = queries[uint64(query), column]
-            a += (X[rows[uint64(first)], column] - centre) ** 2
-            b += (X[rows[uint64(second)], column] - centre) ** 2
-            c += (X[rows[uint64(third)], column] - centre) ** 2
-            d += (X[rows[uint64(fourth)], column] - centre) ** 2
-        keys[first], keys[second], keys[third], keys[fourth] = a, b, c, d
-
-
-@inlined
-def _sort(keys: np.ndarray, rows: np.ndarray, start: int, fresh: int, end: int) -> None:
-    """Shellsort `start:end` by key and then row, given that `start:fresh` is sorted."""
-    gap = 1
-    if end - fresh > 64:
-        # Large shells are mostly ties, which arrive in row order.
-        while fresh < end and (
-            fresh == start or (keys[fresh - 1], rows[fresh - 1]) < (keys[fresh], rows[fresh])
-        ):
-            fresh += 1
-        while 9 * gap < end - fresh:
-            gap, fresh = 3 * gap + 1, start
-    while gap:
-        for item in range(max(fresh, start + gap), end):
-            key, row = keys[uint64(item)], rows[uint64(item)]
-            slot = item
-            while slot >= start + gap:
-                before = uint64(slot - gap)
-                if keys[before] < key or (keys[before] == key and rows[before] < row):
-                    break
-                keys[uint64(slot)], rows[uint64(slot)] = keys[before], rows[before]
-                slot -= gap
-            keys[uint64(slot)], rows[uint64(slot)] = key, row
-        gap //= 3
 
 
 @inlined
@@ -152,11 +34,11 @@ def _fill(
 ) -> tuple[int, int]:
     """Total the candidates by shell. Return `reach`, and the shell past the last."""
     keys, places, slots, shells = space.keys, space.places, space.links, space.shells
-    n_shells = min(int(n_candidates / per_shell) + 1, _MOST_SHELLS)
-    width = max((high - low) / n_shells, 2 * slack / _REACH, 1e-300)
+    n_shells = min(int(n_candidates / per_shell) + 1, MOST_SHELLS)
+    width = max((high - low) / n_shells, 2 * slack / MOST_REACH, 1e-300)
     scale = 1 / width
     n_shells = min(n_shells, int((high - low) * scale) + 1)
-    reach = min(int(np.ceil(2 * slack * scale)), _REACH)
+    reach = min(int(np.ceil(2 * slack * scale)), MOST_REACH)
     # Empty shells on both sides let every window be whole.
     first, past = reach + 1, reach + 1 + n_shells
     for shell in range(past + reach):
@@ -175,7 +57,9 @@ def _fill(
 
 
 @inlined
-def _swing(residuals: Residuals, shells: np.ndarray, inner: int, edge: int) -> tuple[float, float]:
+def _swing(
+    residuals: Residuals, shells: np.ndarray, inner: int, edge: int
+) -> tuple[float, float]:
     """How far the rows after shell `inner`, up to shell `edge`, can lift and sink a sum."""
     _, _, up, down = residuals
     n_rows = shells[uint64(edge)].count - shells[uint64(inner)].count
@@ -273,8 +157,8 @@ def _refine(
                 link, end = links[uint64(link)], end + 1
             unsorted += 1
         if reach:
-            _measure(X, queries, query, space, fresh, end)
-        _sort(sorted_keys, sorted_rows, cursor, fresh, end)
+            measure(X, queries, query, space, fresh, end)
+        sort(sorted_keys, sorted_rows, cursor, fresh, end)
         while cursor < min(after, last):
             row = sorted_rows[uint64(cursor)]
             total += residuals.by_row[row]
@@ -310,7 +194,7 @@ def walk(
     last = min(n_certain, search.limit - count)
     # The boundary moves away as sqrt(r), so later shells can hold more rows.
     per_shell = max(4.0, np.sqrt(count) / 5)
-    if search.sign_suffices:
+    if search.sign_suffices:  # Estimated keys have fine shells, to keep the windows short.
         per_shell = 2.0 if slack else max(2.0, np.sqrt(count + n_candidates / 16) / 2)
     elif search.order.shape[1]:
         per_shell = 1.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._kernels.index import NeighborIndex
-from .._kernels.shells import Residuals
+from .._kernels.state import Residuals
 
 
 @dataclass(frozen=True)

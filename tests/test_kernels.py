@@ -101,26 +101,23 @@ def test_the_side_is_right_where_sums_swing_across_both_boundaries(kind, n_colum
 
 
 def test_a_walk_over_keys_as_wrong_as_allowed_stops_only_when_the_rule_does():
-    random, n, sigma = np.random.default_rng(0), 200, 1.6
+    random, n, sigma = np.random.default_rng(0), 200, 1.2
     X, query = np.sqrt(np.arange(n))[:, None], np.zeros((1, 1))
     space = Workspace.allocate(np.arange(n, dtype=np.uint32))
     for _ in range(3000):
-        y, slack, n_certain = (
-            random.random(n) < 0.65,
-            random.uniform(1, 2),
-            random.integers(1, 150),
-        )
+        y = random.random(n) < 0.62
+        slack, n_certain = random.uniform(1, 4), random.integers(20, 150)
         # Past the certain rows, some are missing from the candidates.
         rows = np.flatnonzero((np.arange(n) < n_certain) | (random.random(n) < 0.7))
         space.places[: len(rows)] = rows
-        space.keys[: len(rows)] = rows + 0.99 * slack * random.choice([-1, 1], len(rows))
+        space.keys[: len(rows)] = rows + 0.99 * slack * (1 - 2 * y[rows])  # Ones seem nearer.
         residuals = Residuals(*[to_residuals(y, 0.5)] * 2, UNIT / 2, UNIT / 2)
         answers = *np.zeros((2, 1), np.int64), np.zeros((1, 0), np.int32)
         search = Search(query, residuals, (sigma * UNIT) ** 2, n, True, *answers)
-        stopped = walk(X, search, 0, space, len(rows), n_certain, -2.0, n + 2.0, slack)
+        stopped = walk(X, search, 0, space, len(rows), n_certain, -8.0, n + 8.0, slack)
         [count], [total] = twins.lepski(X, y, 0.5, sigma, query)
         assert stopped == (count <= n_certain)
-        assert not stopped or np.sign(search.sums[0]) == np.sign(total)
+        assert not stopped or (search.counts[0] >= count and search.sums[0] * total > 0)
 
 
 @pytest.mark.parametrize("n_columns", [2, 8])

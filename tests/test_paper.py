@@ -11,7 +11,7 @@ from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
 from adaptive_transfer._kernels.lists import critical_steps
 from adaptive_transfer._selection.holdout import SIGMAS
 from adaptive_transfer._transfer.cells import locate
-from adaptive_transfer._transfer.thresholds import TreeSearch
+from adaptive_transfer._transfer.thresholds import TreeSearch, best_step
 
 
 def tiny(seed, n_source=8, n_target=10):
@@ -38,13 +38,22 @@ def test_line_search_equals_trying_every_threshold(sigma):
         np.testing.assert_array_equal(np.arange(17)[:, None] <= steps, says_one)
 
 
+def test_the_best_step_is_the_middle_one_of_those_that_err_least():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        steps, y = random.integers(-1, 13, 6), 1.0 * random.integers(2, size=6)
+        errors = ((np.arange(13)[:, None] <= steps) != y).sum(axis=1)
+        best = np.flatnonzero(errors == errors.min())
+        assert best_step(steps, y, 12) == (best[len(best) // 2], errors.min())
+
+
 def test_search_against_brute_force():
     """One cell is exact. Two are grown greedily, so they may miss by a little."""
     grid, shortfalls, gains = np.arange(9) / 8, [], []
     for seed, sigma in product(range(8), [0.5, 1.0]):
         X, y, X_source, y_source, lists = tiny(seed)
         features = (Feature("a", "number"), Feature("b", "number"))
-        path = list(TreeSearch(X, y, lists, X_source, y_source, features).grow(sigma, 2))
+        path = list(TreeSearch(X, y, lists, X_source, y_source, 8, features).grow(sigma, 2))
         for tree, errors in path:
             h = np.take(tree.thresholds, locate(tree.cells, X_source))
             assert errors == literal_errors(X, y, X_source, y_source, h, sigma)

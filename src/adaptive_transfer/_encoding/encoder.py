@@ -6,6 +6,7 @@ a gap is NaN. Trees split codes directly, so their rules can be read back.
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -136,20 +137,26 @@ class Encoder:
 
     def encode(self, table: Table) -> np.ndarray:
         """The codes of target rows: (n_rows, n_features)."""
-        return encode(self.features, table, "X")
+        return _encode(self.features, table, "X")
 
     def encode_source(self, table: Table) -> np.ndarray:
         """The codes of source rows: (n_rows, n_shared)."""
-        return encode(self.features[: self.n_shared], table, "X_source")
+        return _encode(self.features[: self.n_shared], table, "X_source")
 
 
-def encode(features: tuple[Feature, ...], table: Table, role: str) -> np.ndarray:
-    """The codes of some features, found by name."""
+def encode_columns(
+    features: tuple[Feature, ...], table: Table, role: str
+) -> Iterator[np.ndarray]:
+    """The codes of some features, found by name. Numbers are not copied."""
     if absent := [f.name for f in features if f.name not in table.columns]:
         raise ValueError(f"{role} lacks the column {', '.join(map(repr, absent))}.")
+    return (feature.encode(table.columns[feature.name], role) for feature in features)
+
+
+def _encode(features: tuple[Feature, ...], table: Table, role: str) -> np.ndarray:
     codes = np.empty((table.n_rows, len(features)), order="F")
-    for column, feature in enumerate(features):
-        codes[:, column] = feature.encode(table.columns[feature.name], role)
+    for column, values in enumerate(encode_columns(features, table, role)):
+        codes[:, column] = values
     return codes
 
 

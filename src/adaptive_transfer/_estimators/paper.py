@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import logit
 
-from .._encoding.encoder import Encoder, encode
+from .._encoding.encoder import Encoder, encode_columns
 from .._encoding.scaling import Scaler
 from .._lazy import is_dask
 from .._report import findings
 from .._report.evidence import Evidence, can_judge, can_measure, cross_fit, plain_baselines
 from .._sampling import Sample
-from .._selection.holdout import Choice, Neighborhood, choose
+from .._selection.holdout import choose
+from .._selection.neighborhood import Choice, Neighborhood, gather
 from .._source.overlap import Links, count_matches, feature_keys
 from .._transfer.mapping import blank_map, map_from_thresholds
 from .base import TableClassifier
@@ -123,22 +124,22 @@ class _Study:
         self.seed, self.n_jobs, self.rescaled = seed, n_jobs, intake.rescaled
         self.encoder = encoder = Encoder.learn(intake.target, intake.source)
         self.codes, self.sample = encoder.encode(intake.target), Sample.simple(intake.y)
-        source_codes = self.codes[:0]
+        columns = list(self.codes[:0].T)
         if intake.source:
-            source_codes = encode(encoder.features, intake.source, "X_source")
+            columns = list(encode_columns(encoder.features, intake.source, "X_source"))
         random = np.random.default_rng(seed)
         self.order, source_order = (
             random.permutation(len(y)) if shuffle else np.arange(len(y))
             for y in (intake.y, intake.y_source)
         )
-        for column in source_codes.T:  # In place: the source may fill much of memory.
-            column[:] = column[source_order]
         scaler = Scaler.learn(
-            np.vstack([self.codes, source_codes[:20_000]]), encoder.categorical
+            np.vstack([self.codes, gather(columns, source_order[:20_000])]), encoder.categorical
         )
-        self.source = Neighborhood(source_codes, intake.y_source[source_order], scaler)
+        y_source = intake.y_source.astype(np.uint8)[source_order]
+        self.source = Neighborhood(columns, source_order, y_source, scaler)
         self.lists = self.source.list_neighbors(self.codes, n_jobs)
         self.choice = self._choose(self.sample, self.source)
+        self.source.detach()
 
     def evidence(self) -> Evidence:
         codes, sample, source = self.codes, self.sample, self.source
@@ -158,7 +159,7 @@ class _Study:
         found = (
             *findings.about_leaks(codes, sample, features),
             *findings.about_columns(self.encoder, self.rescaled, has_groups=False),
-            *findings.about_coverage(codes, source.codes, features),
+            *findings.about_coverage(codes, source.codes(slice(None)), features),
         )
         sizes = {"source": len(source.y)} if len(source.y) else {}
         return Evidence("ATLClassifier", sample, sizes, held_out, {}, cells, found)
@@ -170,7 +171,7 @@ class _Study:
 
     def _hold_out(self, fit: Callable[[Sample], Choice]) -> np.ndarray:
         """Cross-fit. A row that is also in the source must not be its own neighbour."""
-        ours, theirs = feature_keys(self.codes), feature_keys(self.source.codes)
+        ours, theirs = feature_keys(self.codes), feature_keys(self.source.codes(slice(None)))
         links = Links.deal(ours, partial(count_matches, keys=theirs), len(theirs) or 1, False)
         linked = links.part_of(theirs) >= 0
 

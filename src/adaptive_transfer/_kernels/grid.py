@@ -9,6 +9,7 @@ squared norm, so that queries can lie well beyond the rows and still fit in an i
 """
 
 import math
+import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,6 @@ from .simd import STRIP, TILE_QUERIES, TILE_ROWS, lowest_bit, score_strip
 from .state import Search, Workspace
 
 _ROW_RADIUS, _QUERY_RADIUS = 28000.0, 60000.0
-_MOST_BLOCKED_CANDIDATES = 2_000_000
 _BLOCK = 32  # queries that share one pass over the rows
 
 
@@ -38,11 +38,15 @@ class Scratch(NamedTuple):
     @classmethod
     def allocate(cls, n_rows: int, n_queries: int) -> "Scratch":
         masks = np.empty((TILE_QUERIES, STRIP), np.uint16)
+        # Little of this is touched. NumPy would ask for huge pages, which all get used.
+        memory = mmap.mmap(
+            -1, 8 * min(_BLOCK, max(n_queries, 1)) * n_rows, access=mmap.ACCESS_COPY
+        )
         return cls(
             keys=aligned_zeros((TILE_QUERIES, STRIP_ROWS)),
             masks=masks,
             words=masks.view(np.uint64),
-            found=np.empty((min(_BLOCK, n_queries), 2, n_rows), np.int32),
+            found=np.frombuffer(memory, np.int32).reshape(-1, 2, n_rows),
             n_found=np.empty(_BLOCK, np.int64),
         )
 
@@ -95,12 +99,10 @@ class Grid(NamedTuple):
             asked, tried[pending] = pending[further], limits
             padded = probes[np.r_[asked, [n_queries] * TILE_QUERIES]]
             # Fewer queries share a pass that keeps very many rows, to bound the memory.
-            block = (
-                _BLOCK
-                if _BLOCK * min(expected, n_rows) < _MOST_BLOCKED_CANDIDATES
-                else TILE_QUERIES
+            affordable = max(X.size / 8, 2**16) / min(expected, n_rows)
+            part = scratch._replace(
+                found=scratch.found[: TILE_QUERIES * max(int(affordable / TILE_QUERIES), 1)]
             )
-            part = scratch._replace(found=scratch.found[:block])
             _search(self, X, search, points, asked, padded, limits[further], part, space)
             pending = pending[search.counts[pending] == 0]
             expected *= 5

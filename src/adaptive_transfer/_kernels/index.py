@@ -17,8 +17,8 @@ _MOST_TREE_COLUMNS = 6
 
 def to_residuals(y: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
     """y - thresholds, as whole multiples of 1 / UNIT."""
-    rounded = np.rint(np.asarray(thresholds, float) * UNIT)
-    return (y.astype(np.int64) * UNIT - rounded).astype(np.int32)
+    rounded = np.rint(np.asarray(thresholds, float) * UNIT).astype(np.int32)
+    return y.astype(np.int32) * np.int32(UNIT) - rounded
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from .._learners.boosting import Booster
 from .._report.evidence import Evidence, Finding
 from .._sampling import Sample
 from .._selection.candidates import Candidate
-from .._selection.holdout import Choice
 from .._selection.mixture import Mixture
+from .._selection.neighborhood import Choice
 from .._source.blend import Blend
 from .._source.learners import Neighbors, Ramps, Regressions
 from .._source.lepski import LepskiRule

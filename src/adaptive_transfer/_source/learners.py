@@ -37,8 +37,16 @@ class Ramps:
 
     def expand(self, design: np.ndarray) -> np.ndarray:
         """An intercept, the design and the ramps."""
-        ramps = ((design[:, self.columns] - self.starts) / self.widths).clip(0, 1)
-        return np.column_stack([np.full(len(design), 50.0), design, ramps])
+        # In one array and in place, since this is the largest of a small fit.
+        features = np.full((len(design), 1 + design.shape[1] + len(self.columns)), 50.0)
+        _, plain, ramps = np.hsplit(features, [1, 1 + design.shape[1]])
+        plain[:] = design
+        for ramp, column in zip(ramps.T, self.columns, strict=True):
+            ramp[:] = design[:, column]
+        ramps -= self.starts
+        ramps /= self.widths
+        ramps.clip(0, 1, out=ramps)
+        return features
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,8 @@ class Regressions:
     def fit(
         cls, ramps: Ramps, design: np.ndarray, y: np.ndarray, penalty: float
     ) -> "Regressions":
-        features = ramps.expand(design) / np.sqrt(penalty)
+        features = ramps.expand(design)
+        features /= np.sqrt(penalty)
         linear = fit_logistic(features[:, : design.shape[1] + 1], y)
         additive = fit_logistic(features, y)
         return cls(ramps, linear / np.sqrt(penalty), additive / np.sqrt(penalty))

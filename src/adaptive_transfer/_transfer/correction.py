@@ -103,7 +103,8 @@ class Corrector:
     def fit(self, prior: Prior, sample: Sample, offset: np.ndarray) -> np.ndarray:
         """Coefficients of `features` that correct the logits `offset`."""
         rows, scales = sample.rows, np.sqrt(np.repeat(prior, self._widths))
-        scaled = self._whitened[rows] * scales
+        scaled = self._whitened[rows]
+        scaled *= scales
         found = scales * fit_logistic(scaled, sample.y[rows], sample.counts[rows], offset[rows])
         found[0] -= self._centres @ found
         local = slice(-len(self._root), None)

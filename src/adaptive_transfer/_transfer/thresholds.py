@@ -23,7 +23,7 @@ class ThresholdTree:
 
     def residuals(self, codes: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Each row's label minus the threshold of its own cell."""
-        return to_residuals(y, np.take(self.thresholds, locate(self.cells, codes)))
+        return _residuals(y, np.array(self.thresholds), locate(self.cells, codes))
 
 
 HALF = ThresholdTree(((),), (0.5,))
@@ -43,14 +43,12 @@ class TreeSearch:
         lists: np.ndarray,
         source_codes: np.ndarray,
         source_y: np.ndarray,
+        n_steps: int,
         features: tuple[Feature, ...],
     ) -> None:
-        self.codes, self.y, self.n_steps = codes, y, len(source_y)
-        listed = np.zeros(len(source_y), bool)
-        listed[lists] = True
-        self.lists = (np.cumsum(listed, dtype=np.int32) - 1)[lists]
-        self.source_codes = np.asfortranarray(source_codes[listed])
-        self.source_y = source_y[listed]
+        """Thresholds are multiples of 1 / `n_steps`."""
+        self.codes, self.y, self.lists, self.n_steps = codes, y, lists, n_steps
+        self.source_codes, self.source_y = source_codes, source_y
         self.splits, self.passes = propose_splits(codes, features, _SPLITS_PER_COLUMN)
 
     def grow(self, sigma: float, most_cells: int) -> Iterator[tuple[ThresholdTree, int]]:
@@ -85,7 +83,7 @@ class TreeSearch:
         thresholds = np.array(tree.thresholds)
         for leaf in leaves:
             thresholds[leaf] = 0
-            residuals = to_residuals(self.source_y, thresholds[places])
+            residuals = _residuals(self.source_y, thresholds, places)
             members = places == leaf % len(thresholds)
             steps = critical_steps(self.lists, residuals, members, sigma, self.n_steps)
             step, errors = best_step(steps, self.y, self.n_steps)
@@ -122,15 +120,23 @@ class TreeSearch:
         return ThresholdTree(tuple(cells), tuple(thresholds))
 
 
+def _residuals(y: np.ndarray, thresholds: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each threshold is rounded once, rather than once for each row of its cell."""
+    return to_residuals(y, 0.0) + to_residuals(np.zeros(1), thresholds).take(places)
+
+
 def best_step(steps: np.ndarray, y: np.ndarray, n_steps: int) -> tuple[int, int]:
     """The j in 0..n_steps for which `j <= steps` errs least, and its count of errors.
 
     Among equally good j, the middle one leaves the most room on both sides.
     """
-    flips = np.bincount(steps + 1, weights=2 * y - 1, minlength=n_steps + 2)
-    errors = (1 - y).sum() + np.cumsum(flips[: n_steps + 1])
+    # Errors change only just past a row's step, so j falls into runs that start there.
+    starts, runs = np.unique(np.r_[0, n_steps + 1, steps + 1], return_inverse=True)
+    errors = (1 - y).sum() + np.cumsum(np.bincount(runs[2:], 2 * y - 1, len(starts)))[:-1]
     best = np.flatnonzero(errors == errors.min())
-    return int(best[len(best) // 2]), int(errors[best[0]])
+    totals = np.cumsum(np.diff(starts)[best])
+    run = np.searchsorted(totals, totals[-1] // 2, side="right")
+    return int(starts[best[run] + 1] - totals[run] + totals[-1] // 2), int(errors.min())
 
 
 def _fewest_errors(subsets: np.ndarray, scores: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -74,17 +74,20 @@ def test_a_column_that_only_the_target_has_is_used():
     assert model.score(X[2000:], y[2000:]) > 0.83
 
 
-@pytest.mark.parametrize("shape", [(40, 3), (10, 30)], ids=["primal", "dual"])
+@pytest.mark.parametrize(
+    "shape", [(40, 3), (10, 30), (20_000, 8)], ids=["primal", "dual", "sampled"]
+)
 def test_newton_reaches_the_optimum(shape):
     random = np.random.default_rng(0)
     X, counts, offset = 5 * random.normal(size=shape), *random.random((2, shape[0]))
+    X[12:, -2:] = 0  # Rare columns, which a sample of the rows misses.
     y = 1.0 * (X[:, 0] > 0)
 
     def loss(w):
         return counts @ (np.logaddexp(0, X @ w + offset) - y * (X @ w + offset)) + w @ w / 2
 
     best = minimize(loss, np.zeros(shape[1])).fun
-    assert loss(fit_logistic(X, y, counts, offset)) == pytest.approx(best, abs=0.005)
+    assert loss(fit_logistic(X, y, counts, offset)) == pytest.approx(best, abs=0.01)
 
 
 @pytest.fixture

@@ -56,8 +56,9 @@ class Basis:
         ranks /= np.maximum(ranks.std(axis=1, keepdims=True), 0.15)
         stretch = np.sqrt(relevance[scaler.origins])
         bare = cls(scaler, quantiles, ranks, stretch, np.zeros(0))
-        n_landmarks = min(len(codes), int(np.clip(10 * np.sqrt(len(codes)), 100, 600)))
-        chosen = np.random.default_rng(seed).permutation(len(codes))[:n_landmarks]
+        chosen = np.random.default_rng(seed).permutation(len(codes))[
+            : _count_landmarks(len(codes))
+        ]
         return cls(scaler, quantiles, ranks, stretch, bare._place(codes[chosen]) * stretch)
 
     def expand(self, codes: np.ndarray, scores: Scores) -> list[np.ndarray]:
@@ -110,6 +111,11 @@ class Corrector:
         local = slice(-len(self._root), None)
         found[local] = solve_triangular(self._root, found[local], check_finite=False)
         return found
+
+
+def _count_landmarks(n_rows: int) -> int:
+    """A fit takes time in the square of this."""
+    return int(np.clip(10 * np.sqrt(n_rows), 100, 600))
 
 
 def _closeness(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:

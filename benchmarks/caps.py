@@ -14,7 +14,7 @@ from speed import padded
 
 from adaptive_transfer import ATLClassifier, TransferClassifier
 from adaptive_transfer._selection import neighborhood
-from adaptive_transfer._source import blend
+from adaptive_transfer._source import blend, learners
 from adaptive_transfer._transfer import correction
 from adaptive_transfer.datasets import TransferProblem
 
@@ -64,13 +64,9 @@ def compare(kind, problems, sizes, caps, repeats):
 
 
 def source():
-    neighbors, regressions = (
-        (blend.__name__, name, NO_CAP)
-        for name in ("_MOST_NEIGHBOR_ROWS", "_MOST_REGRESSION_ROWS")
-    )
+    sampled = (blend.__name__, "_SAMPLED_ROWS", NO_CAP)
     caps = {
-        "Neighbours' rows": [neighbors],
-        "And regressions' rows": [neighbors, regressions],
+        "Sampled rows": [sampled, (learners.__name__, "_MOST_ADDITIVE_ROWS", NO_CAP)],
         "Folds averaged": [(blend.__name__, "_BAGGING_ROWS", NO_CAP)],
     }
     rows = compare(TransferClassifier, PROBLEMS, (200_000, 200), caps, 6)

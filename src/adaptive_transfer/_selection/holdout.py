@@ -11,7 +11,7 @@ from .neighborhood import Choice, Listed, Neighborhood
 SIGMAS = (1.0, 1.5, 0.75, 2.0, 0.5, 2.5, 3.0, 0.25)  # Ties go to the earlier one.
 
 _MOST_CELLS = 6
-_FINALISTS = 3
+_FINALISTS = 8
 
 
 def choose(

@@ -14,6 +14,7 @@ from .._transfer.thresholds import HALF, ThresholdTree
 
 _DEFAULT_SIGMA = 1.0
 _SHORTEST_LIST = 1024
+_LISTED_IN_ALL = 1_000_000  # Few target rows can afford long lists, which suit a large sigma.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Neighborhood:
         n_rows = len(self.y)
         if not n_rows:
             return np.empty((len(codes), 0), np.int32)
-        length = min(n_rows, max(_SHORTEST_LIST, int(4 * np.sqrt(n_rows))))
+        share = _LISTED_IN_ALL // max(len(codes), 1)
+        length = min(n_rows, max(_SHORTEST_LIST, int(4 * np.sqrt(n_rows)), share))
         return self.index.nearest(self.scaler.transform(codes), length, n_jobs)
 
     def listed(self, lists: np.ndarray) -> Listed:
@@ -87,8 +89,10 @@ class Neighborhood:
         return Listed(numbers[lists], self.codes(marked), self.y[marked], len(self.y))
 
     def rule(self, tree: ThresholdTree, sigma: float) -> LepskiRule:
+        used = {condition.column for cell in tree.cells for condition in cell}
+
         def residuals(rows: slice) -> np.ndarray:
-            return tree.residuals(self.codes(rows), self.y[rows])
+            return tree.residuals(gather(self.columns, self.order[rows], used), self.y[rows])
 
         parts = map_chunks(residuals, len(self.y), None)
         return LepskiRule(self.index, np.concatenate(parts), sigma)
@@ -101,9 +105,11 @@ class Neighborhood:
         return replace(self, order=self.order[~marked], y=self.y[~marked])
 
 
-def gather(columns: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
-    """Some rows of some columns, as one array of codes."""
-    codes = np.empty((len(rows), len(columns)), order="F")
-    for place, column in enumerate(columns):
-        codes[:, place] = column[rows]
+def gather(
+    columns: list[np.ndarray], rows: np.ndarray, only: set[int] | None = None
+) -> np.ndarray:
+    """Some rows of the columns, as one array of codes. Columns not in `only` are left 0."""
+    codes = np.zeros((len(rows), len(columns)), order="F")
+    for place in range(len(columns)) if only is None else only:
+        codes[:, place] = columns[place][rows]
     return codes

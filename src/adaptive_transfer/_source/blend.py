@@ -21,8 +21,8 @@ MOST_ROUNDS = 500
 
 _BAGGING_ROWS = 50_000  # Folds are fitted until they have used about this many rows.
 _MOST_HELD_ROWS = 5_000
-_MOST_REGRESSION_ROWS = 15_000
-_MOST_NEIGHBOR_ROWS = 30_000
+_SAMPLED_ROWS = 30_000  # for the learners other than the booster
+_SAMPLED_VALUES = 600_000  # A narrow table gets more rows: there, neighbours gain most.
 _CHANCE_GAIN = 2.0  # in summed log loss: about what fitting the weights yields from noise
 _KNOTS = np.array([-15.0, -9, -6, -4, -2.5, -1.25, 0, 1.25, 2.5, 4, 6, 9, 15])
 _CLIP = 4.0  # standard deviations
@@ -109,23 +109,25 @@ def fit_blend(
     gains = sum(booster.gains for booster in boosters) + np.full(codes.shape[1], 1e-9)
     shares = gains / gains.sum()
 
-    kept = some(sample.rows, _MOST_NEIGHBOR_ROWS)
-    y = sample.y[kept]
+    def room(n_columns: int) -> int:
+        return max(_SAMPLED_ROWS, _SAMPLED_VALUES // max(n_columns, 1))
+
+    kept = some(sample.rows, room(codes.shape[1]))
     scaler = Scaler.learn(codes[kept], categorical)
-    design = scaler.transform(codes[kept], _CLIP)
+    kept = kept[: room(len(scaler.origins))]  # Categories have widened the table.
+    design, y = scaler.transform(codes[kept], _CLIP), sample.y[kept]
     relevance = shares[scaler.origins]
     ramps = Ramps.learn(design[:_MOST_HELD_ROWS], relevance[: len(scaler.centres)])
     stretch = np.where(relevance > 1e-3 * relevance.max(), relevance**0.25, 0.0)
     inside = [np.flatnonzero(~np.isin(kept, held)) for _, held in splits]
     checks = [some(held, _MOST_HELD_ROWS) for _, held in splits]
-    rows = inside[0][:_MOST_REGRESSION_ROWS]
-    held_design = scaler.transform(codes[checks[0]], _CLIP)
+    rows, held_design = inside[0], scaler.transform(codes[checks[0]], _CLIP)
     penalty = choose_penalty(design[rows], y[rows], held_design, sample.y[checks[0]])
 
     def fit_fold(fold: int) -> Blend:
-        rows, few = inside[fold], inside[fold][:_MOST_REGRESSION_ROWS]
-        regressions = Regressions.fit(ramps, design[few], y[few], penalty)
-        neighbors = Neighbors.fit(design[rows], y[rows], stretch)
+        rows = design[inside[fold]], y[inside[fold]]
+        regressions = Regressions.fit(ramps, *rows, penalty)
+        neighbors = Neighbors.fit(*rows, stretch)
         unset = np.zeros(0)
         return Blend(scaler, (boosters[fold],), regressions, neighbors, unset, unset, unset)
 

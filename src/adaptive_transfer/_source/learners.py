@@ -14,6 +14,7 @@ NEIGHBOR_COUNTS = np.array([2, 8, 32, 128])
 _PENALTIES = (4.0, 40.0, 400.0, 4000.0)
 _RAMPS_PER_COLUMN = 7
 _MOST_CURVED_COLUMNS = 16
+_MOST_ADDITIVE_ROWS = 15_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ class Ramps:
         return features
 
 
+_STRAIGHT = Ramps(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+
+
+def _regress(ramps: Ramps, design: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
+    features = ramps.expand(design)
+    features /= np.sqrt(penalty)
+    return fit_logistic(features, y) / np.sqrt(penalty)
+
+
 @dataclass(frozen=True)
 class Regressions:
     """A linear and an additive logistic regression."""
@@ -61,11 +71,10 @@ class Regressions:
     def fit(
         cls, ramps: Ramps, design: np.ndarray, y: np.ndarray, penalty: float
     ) -> "Regressions":
-        features = ramps.expand(design)
-        features /= np.sqrt(penalty)
-        linear = fit_logistic(features[:, : design.shape[1] + 1], y)
-        additive = fit_logistic(features, y)
-        return cls(ramps, linear / np.sqrt(penalty), additive / np.sqrt(penalty))
+        """The rows must be in random order: the additive regression takes the first."""
+        few = slice(_MOST_ADDITIVE_ROWS)
+        linear = _regress(_STRAIGHT, design, y, penalty)
+        return cls(ramps, linear, _regress(ramps, design[few], y[few], penalty))
 
     @classmethod
     def average(cls, fits: list["Regressions"]) -> "Regressions":
@@ -84,11 +93,9 @@ def choose_penalty(
     """The ridge penalty. Only a table that is wide for its length needs a search."""
     if len(y) > 50 * design.shape[1]:
         return _PENALTIES[0]
-    straight = Ramps.learn(design, np.zeros(0))
 
     def loss(penalty: float) -> float:
-        fitted = fit_logistic(straight.expand(design) / np.sqrt(penalty), y)
-        logits = straight.expand(held_design) @ fitted / np.sqrt(penalty)
+        logits = _STRAIGHT.expand(held_design) @ _regress(_STRAIGHT, design, y, penalty)
         return float(log_losses(expit(logits), held_y).sum())
 
     return min(_PENALTIES, key=loss)

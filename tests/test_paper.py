@@ -1,3 +1,4 @@
+import copy
 from itertools import product
 
 import numpy as np
@@ -5,7 +6,7 @@ import pandas as pd
 import pytest
 import twins
 
-from adaptive_transfer import ATLClassifier, datasets
+from adaptive_transfer import ATLClassifier, TransferClassifier, datasets
 from adaptive_transfer._encoding.encoder import Feature
 from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
 from adaptive_transfer._kernels.lists import critical_steps
@@ -130,6 +131,16 @@ def test_the_report_is_not_fooled_by_target_rows_in_the_source():
     X, y = random.random((300, 3)), random.integers(2, size=300)
     report = ATLClassifier(random_state=0).fit(X, y, X_source=X, y_source=y).report().to_dict()
     assert report["metrics"]["error"]["estimate"] > 0.4
+
+
+@pytest.mark.parametrize("kind", [ATLClassifier, TransferClassifier])
+def test_changing_the_data_after_a_fit_changes_nothing(kind):
+    data = datasets.two_cells().sample(400, 60, 0)
+    expected = kind(random_state=0).fit(**copy.deepcopy(data)).report().to_dict()
+    model = kind(random_state=0).fit(**data)
+    for values in data.values():
+        values[:] = 0
+    assert model.report().to_dict() == expected
 
 
 def test_a_reversed_source_is_ignored():

@@ -72,3 +72,15 @@ class Sample:
 def log_losses(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Each row's log loss, capped so that no single row decides a comparison."""
     return -np.log(np.where(y == 1, probabilities, 1 - probabilities).clip(1e-3, 1))
+
+
+def weighted_bins(
+    probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray, n_bins: int
+) -> np.ndarray:
+    """Mean probability, label rate and row count in bins of about equal size."""
+    edges = np.quantile(probabilities, np.arange(1, n_bins) / n_bins)
+    _, bins = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)
+    means = [
+        np.bincount(bins, weights * v) / np.bincount(bins, weights) for v in (probabilities, y)
+    ]
+    return np.array([*means, np.bincount(bins)])

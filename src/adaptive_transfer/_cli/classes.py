@@ -1,7 +1,7 @@
 """From the label columns of files to two classes, one of which is positive."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def settle_labels(
         positive = classes[default_positive(classes, [(ours or theirs)[c] for c in classes])]
     positive = _match("--positive", positive, classes)
 
-    whole = all(label.removeprefix("-").isdecimal() for label in classes)
+    whole = are_whole_numbers(classes)
     typed: dict[Any, Any] = {label: int(label) if whole else label for label in classes}
     source_typed = typed
     if source_positive is not None:
@@ -60,6 +60,10 @@ def default_positive(classes: Sequence[Any], counts: Sequence[float]) -> int:
     names = [as_text(label).casefold() for label in classes]
     named = [names.index(word) for word in _YES if word in names]
     return named[0] if named else int(counts[1] <= counts[0])
+
+
+def are_whole_numbers(labels: Iterable[str]) -> bool:
+    return all(label.removeprefix("-").isdecimal() for label in labels)
 
 
 def _count(columns: list[np.ndarray]) -> Counter[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._encoding.table import gaps
 from .._files import find_column, read_labels, read_tables
-from .classes import settle_labels
+from .classes import are_whole_numbers, settle_labels
 from .terminal import say
 
 Columns = dict[str, np.ndarray]
@@ -111,7 +111,7 @@ def _proxy(
     values = _column(target, options.proxy_feature, options.target)[rows]
     if is_label:
         (values,) = read_labels([values])
-        if all(label.removeprefix("-").isdecimal() for label in set(values) - {None}):
+        if are_whole_numbers(set(values) - {None}):
             values = values.astype(float)
     return str(find_column(options.proxy_feature, target)), values
 

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any
 
+from .._printable import printable
+
 
 def say(message: str) -> None:
-    """One line, in which text from a file cannot control the terminal."""
-    line = "".join(c if c.isprintable() else " " for c in message)
+    """One line, in place of any progress bar."""
     clear = "\r\033[K" if sys.stderr.isatty() else ""
-    print(f"{clear}atl: {line}", file=sys.stderr)
+    print(f"{clear}atl: {printable(message, ' ')}", file=sys.stderr)
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._sampling import Sample
-from .._transfer.mapping import MapCell, weighted_bins
+from .._sampling import Sample, weighted_bins
+from .._transfer.mapping import MapCell
 from .evidence import Evidence, can_judge
 from .findings import show
 from .intervals import METRICS, UNKNOWN, Interval, loss_saved, measure, proportion

@@ -3,6 +3,7 @@
 import textwrap
 from typing import Any
 
+from .._printable import printable
 from .intervals import Interval
 
 _METRIC_NAMES = {
@@ -89,7 +90,4 @@ def render_text(data: dict[str, Any]) -> str:
         lines += ["", title] if items else []
         for item in items:
             lines += textwrap.wrap(item, 88, initial_indent="  - ", subsequent_indent="    ")
-    # A name from a file must not be able to send the terminal a command.
-    return "\n".join(
-        "".join(c if c.isprintable() else "?" for c in line).rstrip() for line in lines
-    )
+    return "\n".join(printable(line, "?").rstrip() for line in lines)

@@ -30,15 +30,16 @@ class Recipe(NamedTuple):
     odds: float  # its weight before any label is seen
     start: Start
     addition: Prior | Literal["boosting"] | None = None
+    needs_score: bool = False  # Without one it would be a constant, or repeat another.
 
 
 RECIPES = (
-    Recipe("source as it is", 1, "source"),
+    Recipe("source as it is", 1, "source", needs_score=True),
     Recipe("transfer tree", 2, "tree"),
     Recipe("tree, corrected", 1.5, "tree", Prior(0.1, 0, 0.03, 0.3, 1, 1)),
     Recipe("score, corrected", 3, "score", Prior(2, 0.25, 0.07, 0.5, 1.5, 1.5)),
     Recipe("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25)),
-    Recipe("score, boosted", 1, "score", "boosting"),
+    Recipe("score, boosted", 1, "score", "boosting", needs_score=True),
     Recipe("target, smooth", 0.5, "nothing", Prior(2, 0, 0, 3, 6, 4)),
     Recipe("target, boosted", 0.2, "nothing", "boosting"),
 )
@@ -106,9 +107,7 @@ class Workshop:
         seed: int,
     ) -> None:
         self.codes, self.scores, self.features, self.seed = codes, scores, features, seed
-        # Without a score these two would be a constant and a second "target, boosted".
-        idle = () if scores.main.size else ("source as it is", "score, boosted")
-        self.recipes = [recipe for recipe in RECIPES if recipe.name not in idle]
+        self.recipes = [r for r in RECIPES if scores.main.size or not r.needs_score]
         self.categorical = np.array([f.kind == "category" for f in features], bool)
         even = np.full(len(features), 1 / max(len(features), 1))
         # Columns that matter in the source tend to matter in the target.

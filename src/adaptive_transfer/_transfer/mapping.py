@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from .._encoding.encoder import Feature
-from .._sampling import Sample
+from .._sampling import Sample, weighted_bins
 from .cells import Cell, contains, halves
 from .functions import GRID, evaluate
 from .posterior import Likelihood, Splits, normalize
@@ -122,15 +122,3 @@ def _relation(
 def _bin(score: np.ndarray, sample: Sample, rows: np.ndarray) -> np.ndarray:
     n_bins = int(np.clip(len(rows) // 15, 1, _MOST_POINTS))
     return weighted_bins(expit(score), sample.y[rows], sample.weights[rows], n_bins)
-
-
-def weighted_bins(
-    probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray, n_bins: int
-) -> np.ndarray:
-    """Mean probability, label rate and row count in bins of about equal size."""
-    edges = np.quantile(probabilities, np.arange(1, n_bins) / n_bins)
-    _, bins = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)
-    means = [
-        np.bincount(bins, weights * v) / np.bincount(bins, weights) for v in (probabilities, y)
-    ]
-    return np.array([*means, np.bincount(bins)])

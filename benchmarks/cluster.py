@@ -9,7 +9,7 @@ import time
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
-from harness import print_table
+from harness import mean_and_error, print_table
 from speed import padded
 
 from adaptive_transfer import TransferClassifier
@@ -23,18 +23,40 @@ def block(block_id):
     return np.column_stack([data["X_source"], data["y_source"]])
 
 
+def spread(n_blocks):
+    shape = ((BLOCK_ROWS,) * n_blocks, (N_COLUMNS + 1,))
+    rows = da.map_blocks(block, chunks=shape, meta=np.empty((0, 0)))
+    return {"X_source": rows[:, :-1], "y_source": rows[:, -1]}
+
+
+def against_local(n_blocks, repeats):
+    """Errors of both kinds of fit, on the same source and target samples."""
+    problem, remote = padded(N_COLUMNS), spread(n_blocks)
+    local = {name: values.compute() for name, values in remote.items()}
+
+    def error(source, seed):
+        data = problem.sample(0, 200, 1000 + seed) | source
+        model = TransferClassifier(random_state=seed, n_jobs=-1).fit(**data)
+        return problem.bayes_error() + problem.excess_error(model)
+
+    errors = np.array([[error(s, seed) for seed in range(repeats)] for s in (local, remote)])
+    changes = errors[1] - errors[0]
+    figures = (mean_and_error(e, digits=2) for e in (*errors, changes))
+    return f"{BLOCK_ROWS * n_blocks:,}", *figures, f"{100 * np.abs(changes).max():.2f}"
+
+
 def row(client, n_blocks):
-    problem, shape = padded(N_COLUMNS), ((BLOCK_ROWS,) * n_blocks, N_COLUMNS + 1)
-    rows = da.map_blocks(block, chunks=(shape[0], (shape[1],)), meta=np.empty((0, 0)))
-    data = problem.sample(0, 200, 0) | {"X_source": rows[:, :-1], "y_source": rows[:, -1]}
+    problem = padded(N_COLUMNS)
+    data = problem.sample(0, 200, 0) | spread(n_blocks)
     start = time.perf_counter()
     model = TransferClassifier(random_state=0).fit(**data)
     seconds, error = (
         time.perf_counter() - start,
         problem.bayes_error() + problem.excess_error(model),
     )
-    gigabytes = (rows[:, :-1].nbytes / 1e9, peak(), sum(client.run(peak).values()))
-    return f"{len(rows):,}", f"{seconds:.0f}", *(f"{g:.1f}" for g in gigabytes), f"{error:.1%}"
+    gigabytes = (data["X_source"].nbytes / 1e9, peak(), sum(client.run(peak).values()))
+    n_rows = BLOCK_ROWS * n_blocks
+    return f"{n_rows:,}", f"{seconds:.0f}", *(f"{g:.1f}" for g in gigabytes), f"{error:.1%}"
 
 
 def peak():
@@ -56,3 +78,5 @@ if __name__ == "__main__":
             "Error",
         ]
         print_table("Fitting on a cluster", header, (row(client, n) for n in (6, 60)))
+        header = ["Rows", "Local error", "Cluster's error", "Change", "Largest change"]
+        print_table("Against a local fit", header, [against_local(4, 8)])

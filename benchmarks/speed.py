@@ -130,9 +130,8 @@ def memory():
             f"{(peak(kind, n_rows) - peak(kind, 300)) * 2**20 / (160 * n_rows):.1f}x",
         )
 
-    rows = (
-        row(kind, n) for kind in ("TransferClassifier", "ATLClassifier") for n in (10**5, 10**6)
-    )
+    sizes = (10**5, 3 * 10**5, 10**6)
+    rows = (row(kind, n) for kind in ("TransferClassifier", "ATLClassifier") for n in sizes)
     print_table(
         "Peak memory above a tiny fit, with the source", ["", "Rows", "Source sizes"], rows
     )

@@ -219,7 +219,9 @@ def numeric_id(name: str, values: np.ndarray) -> str | None:
         return None
     if _ID_NAME.search(name):
         return _text_id(name, np.unique(values, return_counts=True)[1])
-    counts_rows = np.ptp(values) < 1.5 * len(values) and len(set(values[:64])) >= 30
+    counts_rows = (
+        values.max() < values.min() + 1.5 * len(values) and len(set(values[:64])) >= 30
+    )
     return ID_LIKE if counts_rows and len(np.unique(values)) == len(values) else None
 
 

@@ -4,6 +4,7 @@ The booster trains on every row, through LightGBM's own distributed training. Ev
 else needs only a bounded sample, and runs the same code as a local fit.
 """
 
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Thread
@@ -138,7 +139,10 @@ class RemoteSource:
             join(1),
             np.flatnonzero(categorical).tolist(),
         )
-        self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
+        with warnings.catch_warnings():
+            # LightGBM says this of its own default, which users would take for ours.
+            warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
+            self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
         return Booster(model.booster_.model_to_string())
 
     def _by_block(self, rows: np.ndarray) -> list[np.ndarray]:

@@ -68,7 +68,8 @@ if __name__ == "__main__":
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
     with cluster, Client(cluster) as client:
-        resource.setrlimit(resource.RLIMIT_DATA, (CLIENT_CAP, CLIENT_CAP))
+        uncapped = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (CLIENT_CAP, uncapped[1]))
         header = [
             "Rows",
             "Seconds",
@@ -78,5 +79,6 @@ if __name__ == "__main__":
             "Error",
         ]
         print_table("Fitting on a cluster", header, (row(client, n) for n in (6, 60)))
+        resource.setrlimit(resource.RLIMIT_DATA, uncapped)  # a local fit holds the source
         header = ["Rows", "Local error", "Cluster's error", "Change", "Largest change"]
         print_table("Against a local fit", header, [against_local(4, 8)])

@@ -56,9 +56,8 @@ class Basis:
         ranks /= np.maximum(ranks.std(axis=1, keepdims=True), 0.15)
         stretch = np.sqrt(relevance[scaler.origins])
         bare = cls(scaler, quantiles, ranks, stretch, np.zeros(0))
-        chosen = np.random.default_rng(seed).permutation(len(codes))[
-            : _count_landmarks(len(codes))
-        ]
+        shuffled = np.random.default_rng(seed).permutation(len(codes))
+        chosen = shuffled[: _count_landmarks(len(codes))]
         return cls(scaler, quantiles, ranks, stretch, bare._place(codes[chosen]) * stretch)
 
     def expand(self, codes: np.ndarray, scores: Scores) -> list[np.ndarray]:

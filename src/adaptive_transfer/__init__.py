@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._estimators.transfer import TransferClassifier
     from ._model_file import load, save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["ATLClassifier", "AdaptiveNeighborsClassifier", "TransferClassifier", "load", "save"]
 
 # Imported on first use, so that `atl --help` does not wait for scikit-learn and numba.

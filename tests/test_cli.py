@@ -162,7 +162,10 @@ def test_an_error_is_one_line_and_changes_no_file(atl, command, message):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_nothing(atl, monkeypatch, number):
+def test_an_interrupt_leaves_nothing(atl, monkeypatch, request, number):
+    # A shell starts its background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     atl(FIT)
     before = set(Path().iterdir())
     monkeypatch.setattr(

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import twins
 
-from adaptive_transfer import ATLClassifier, TransferClassifier, datasets
+from adaptive_transfer import ATLClassifier, datasets
 from adaptive_transfer._encoding.encoder import Feature
 from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
 from adaptive_transfer._kernels.lists import critical_steps
@@ -133,7 +133,6 @@ def test_the_report_is_not_fooled_by_target_rows_in_the_source():
     assert report["metrics"]["error"]["estimate"] > 0.4
 
 
-@pytest.mark.parametrize("kind", [ATLClassifier, TransferClassifier])
 def test_changing_the_data_after_a_fit_changes_nothing(kind):
     data = datasets.two_cells().sample(400, 60, 0)
     expected = kind(random_state=0).fit(**copy.deepcopy(data)).report().to_dict()

@@ -65,8 +65,8 @@ class Neighborhood:
         map_chunks(fill, len(design), None)
         return NeighborIndex(design)
 
-    def codes(self, rows: np.ndarray | slice) -> np.ndarray:
-        return gather(self.columns, self.order[rows])
+    def codes(self, rows: np.ndarray | slice, only: set[int] | None = None) -> np.ndarray:
+        return gather(self.columns, self.order[rows], only)
 
     def detach(self) -> None:
         """Copy the columns, which the caller of `fit` is free to change afterwards."""
@@ -92,7 +92,7 @@ class Neighborhood:
         used = {condition.column for cell in tree.cells for condition in cell}
 
         def residuals(rows: slice) -> np.ndarray:
-            return tree.residuals(gather(self.columns, self.order[rows], used), self.y[rows])
+            return tree.residuals(self.codes(rows, used), self.y[rows])
 
         parts = map_chunks(residuals, len(self.y), None)
         return LepskiRule(self.index, np.concatenate(parts), sigma)

@@ -93,9 +93,10 @@ def choose_penalty(
     """The ridge penalty. Only a table that is wide for its length needs a search."""
     if len(y) > 50 * design.shape[1]:
         return _PENALTIES[0]
+    held = _STRAIGHT.expand(held_design)
 
     def loss(penalty: float) -> float:
-        logits = _STRAIGHT.expand(held_design) @ _regress(_STRAIGHT, design, y, penalty)
+        logits = held @ _regress(_STRAIGHT, design, y, penalty)
         return float(log_losses(expit(logits), held_y).sum())
 
     return min(_PENALTIES, key=loss)

@@ -16,7 +16,7 @@ from peers import CAREFUL, SINGLE, TARGET_ONLY, Peers
 from tasks import load_tasks
 
 from adaptive_transfer import ATLClassifier, TransferClassifier
-from adaptive_transfer._encoding.table import as_table
+from adaptive_transfer._data.table import as_table
 from adaptive_transfer._estimators import sources
 from adaptive_transfer._selection import candidates, mixture
 from adaptive_transfer._source import blend, learners

@@ -16,9 +16,9 @@ from sklearn.neighbors import NearestNeighbors
 from tasks import load_tasks
 
 from adaptive_transfer import AdaptiveNeighborsClassifier
-from adaptive_transfer._encoding.encoder import Encoder
-from adaptive_transfer._encoding.scaling import Scaler
-from adaptive_transfer._encoding.table import as_table
+from adaptive_transfer._data.encoder import Encoder
+from adaptive_transfer._data.scaling import Scaler
+from adaptive_transfer._data.table import as_table
 
 N_ROWS = 100_000
 HEADER = ["Input", "Ours, µs a query", "Fastest library", "Its µs", "Speed-up"]

@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 
-from adaptive_transfer._encoding.encoder import Encoder
-from adaptive_transfer._encoding.scaling import Scaler
-from adaptive_transfer._encoding.table import as_table
+from adaptive_transfer._data.encoder import Encoder
+from adaptive_transfer._data.scaling import Scaler
+from adaptive_transfer._data.table import as_table
 
 TARGET_ONLY = ("Target: logistic", "Target: forest", "Target: boosting")
 SINGLE = (

@@ -7,7 +7,7 @@ import pytest
 import twins
 
 from adaptive_transfer import ATLClassifier, datasets
-from adaptive_transfer._encoding.encoder import Feature
+from adaptive_transfer._data.encoder import Feature
 from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
 from adaptive_transfer._kernels.lists import critical_steps
 from adaptive_transfer._selection.holdout import SIGMAS

@@ -6,7 +6,7 @@ from scipy.special import expit, logsumexp
 from sklearn.metrics import roc_auc_score
 
 from adaptive_transfer import TransferClassifier, datasets
-from adaptive_transfer._encoding.encoder import Feature
+from adaptive_transfer._data.encoder import Feature
 from adaptive_transfer._learners.logistic import fit_logistic
 from adaptive_transfer._sampling import Sample
 from adaptive_transfer._transfer.averaging import AveragedTree

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding.table import as_text
+from .._data.table import as_text
 from .._files import find_column, read_labels
+from .._strings import fold
 
 _YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
 
@@ -30,7 +31,7 @@ def settle_labels(
             )
     classes = sorted(ours if source_positive else ours | theirs)
     for pair in zip(_NO, _YES, strict=True):
-        if len(classes) == 1 and classes[0].casefold() in pair:
+        if len(classes) == 1 and fold(classes[0]) in pair:
             classes = sorted(find_column(word, classes) or word for word in pair)
     if len(classes) > 2:
         raise ValueError(
@@ -57,7 +58,7 @@ def settle_labels(
 
 def default_positive(classes: Sequence[Any], counts: Sequence[float]) -> int:
     """Which class is 1, true or yes, or else the rarer one."""
-    names = [as_text(label).casefold() for label in classes]
+    names = [fold(as_text(label)) for label in classes]
     named = [names.index(word) for word in _YES if word in names]
     return named[0] if named else int(counts[1] <= counts[0])
 

@@ -8,7 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 import pyarrow.parquet as pq
 
-from .._encoding.table import as_text, gaps, is_missing
+from .._data.table import as_text, gaps, is_missing
 from .._files import find_column
 from .terminal import say
 

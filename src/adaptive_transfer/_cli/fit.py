@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import Any
 
-from .._encoding.labels import positive_index
+from .._data.labels import positive_index
 from .._estimators.paper import ATLClassifier
 from .._estimators.transfer import TransferClassifier
 from .._model_file import write_model

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._encoding.table import gaps
+from .._data.table import gaps
 from .._files import find_column, read_labels, read_tables
 from .classes import are_whole_numbers, settle_labels
 from .terminal import say

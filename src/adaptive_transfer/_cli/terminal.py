@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from typing import Any
 
-from .._printable import printable
+from .._strings import printable
 
 
 def say(message: str) -> None:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._encoding.labels import positive_index
+from .._data.labels import positive_index
 from .._lazy import is_dask, map_rows
 from .._report.evidence import Evidence
 from .._report.report import Report

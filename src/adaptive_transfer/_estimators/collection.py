@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding.labels import as_vector, number_values
+from .._data.labels import as_vector, number_values
 from .._sampling import Sample
 from .intake import Intake
 

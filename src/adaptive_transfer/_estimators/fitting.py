@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding.encoder import Encoder
+from .._data.encoder import Encoder
 from .._report.findings import about_columns, about_noise
 from .._selection.candidates import source_as_it_is
 from .._selection.mixture import Mixture, fit_mixture

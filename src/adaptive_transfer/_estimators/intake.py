@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._encoding.encoder import align
-from .._encoding.labels import as_vector, find_classes, to_binary
-from .._encoding.table import Table, as_table
-from .._encoding.units import explain, mismatched_columns
+from .._data.encoder import align
+from .._data.labels import as_vector, find_classes, to_binary
+from .._data.table import Table, as_table
+from .._data.units import explain, mismatched_columns
 
 
 @dataclass(frozen=True)

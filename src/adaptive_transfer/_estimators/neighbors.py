@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._encoding.labels import as_vector, find_classes, to_binary
-from .._encoding.table import as_table
+from .._data.labels import as_vector, find_classes, to_binary
+from .._data.table import as_table
 from .._kernels.index import LARGEST_VALUE, NeighborIndex, to_residuals
 from .._source.lepski import LepskiRule
 from .base import BinaryClassifier

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import logit
 
-from .._encoding.encoder import Encoder, encode_columns
-from .._encoding.scaling import Scaler
+from .._data.encoder import Encoder, encode_columns
+from .._data.scaling import Scaler
 from .._lazy import is_dask
 from .._report import findings
 from .._report.evidence import Evidence, can_judge, can_measure, cross_fit, plain_baselines

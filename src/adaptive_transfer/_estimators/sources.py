@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._encoding.encoder import Encoder
+from .._data.encoder import Encoder
 from .._report.evidence import Finding
 from .._report.findings import about_audit
 from .._sampling import Sample

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._report import findings
 from .._report.evidence import Evidence, Finding, can_judge, can_measure, plain_baselines
 from .._sampling import Sample

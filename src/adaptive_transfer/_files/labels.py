@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
+from .._strings import fold
 from .cells import MISSING
-from .names import fold
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
 

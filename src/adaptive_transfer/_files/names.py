@@ -1,16 +1,12 @@
 """Column names, which match whatever their letter case and padding."""
 
 import difflib
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from .._strings import fold
+
 MOST_COLUMNS = 10_000
-
-
-def fold(text: str) -> str:
-    """What all spellings of one name have in common."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from .._strings import fold
 from .cells import MACROS
 from .database import database
-from .names import fold, require
+from .names import require
 from .sheet import Sheet
 from .sources import Source, open_source
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding.encoder import Encoder, Feature
-from .._encoding.scaling import Scaler
+from .._data.encoder import Encoder, Feature
+from .._data.scaling import Scaler
 from .._estimators.fitting import TransferModel
 from .._estimators.paper import PaperModel
 from .._kernels.index import NeighborIndex

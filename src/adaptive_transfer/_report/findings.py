@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._encoding.encoder import REPEATED_ID, Encoder, Feature
-from .._encoding.units import explain
+from .._data.encoder import REPEATED_ID, Encoder, Feature
+from .._data.units import explain
 from .._sampling import Sample
 from .evidence import Finding, can_judge
 from .intervals import auc

@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from .._printable import printable
+from .._strings import printable
 from .intervals import Interval
 
 _METRIC_NAMES = {

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._learners.boosting import Booster, binned, boost
 from .._learners.logistic import combine, fit_logistic
 from .._sampling import Sample

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._kernels.lists import predict_along
 from .._threads import map_threads
 from .._transfer.thresholds import HALF, ThresholdTree, TreeSearch

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._encoding.scaling import Scaler
+from .._data.scaling import Scaler
 from .._kernels.index import NeighborIndex
 from .._source.lepski import LepskiRule
 from .._threads import map_chunks

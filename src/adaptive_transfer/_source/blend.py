@@ -9,7 +9,7 @@ from joblib import effective_n_jobs
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from .._encoding.scaling import Scaler
+from .._data.scaling import Scaler
 from .._learners.boosting import Booster, binned, boost
 from .._learners.logistic import combine, fit_logistic
 from .._sampling import N_FOLDS, Sample, log_losses

@@ -16,9 +16,9 @@ import distributed
 import numpy as np
 import pandas as pd
 
-from .._encoding.encoder import Encoder
-from .._encoding.labels import as_vector, find_classes, to_binary
-from .._encoding.table import as_table, as_text
+from .._data.encoder import Encoder
+from .._data.labels import as_vector, find_classes, to_binary
+from .._data.table import as_table, as_text
 from .._lazy import blocks, is_dask
 from .._learners.boosting import COMMON_SETTINGS, Booster, lightgbm
 from .blend import MOST_ROUNDS, booster_settings

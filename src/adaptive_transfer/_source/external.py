@@ -12,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from .._encoding.scaling import Scaler
+from .._data.scaling import Scaler
 from .._sampling import Sample
 from .blend import LARGEST_LOGIT
 

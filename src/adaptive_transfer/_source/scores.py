@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from .._encoding.encoder import Feature
-from .._encoding.table import as_text
+from .._data.encoder import Feature
+from .._data.table import as_text
+from .._strings import fold
 from .blend import Blend
 from .external import External, Rows
 
@@ -91,8 +92,8 @@ class Proxy:
         distinct = np.unique(present)
         signs = np.array([-_LABEL_LOGIT, _LABEL_LOGIT])
         if feature.kind == "category":
-            levels = [level.casefold() for level in feature.levels]
-            names = [as_text(label).casefold() for label in classes]
+            levels = [fold(level) for level in feature.levels]
+            names = [fold(as_text(label)) for label in classes]
             if len(levels) == 2 and not set(names) & set(levels):
                 # The words do not say which way round it is, so the true labels must.
                 agrees = (codes[:, column] == 1) @ (y - y.mean()) >= 0

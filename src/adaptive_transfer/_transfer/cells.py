@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 
 _OPPOSITE = {">=": "<", "<": ">=", "==": "!=", "!=": "=="}
 

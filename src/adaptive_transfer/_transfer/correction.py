@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
-from .._encoding.scaling import Scaler
+from .._data.scaling import Scaler
 from .._learners.logistic import fit_logistic
 from .._sampling import Sample
 from .._source.scores import Scores

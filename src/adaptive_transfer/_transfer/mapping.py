@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._sampling import Sample, weighted_bins
 from .cells import Cell, contains, halves
 from .functions import GRID, evaluate

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._sampling import Sample
 from .cells import Condition, propose_splits
 from .functions import Family

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._encoding.encoder import Feature
+from .._data.encoder import Feature
 from .._kernels.index import to_residuals
 from .._kernels.lists import critical_steps, predict_along
 from .cells import Cell, contains, halves, locate, propose_splits

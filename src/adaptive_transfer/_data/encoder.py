@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._kernels.index import LARGEST_VALUE
+from .._strings import fold
 from .table import Kind, Table, as_table, as_text, gaps, kind_of
 
 MOST_COLUMNS = 10_000
@@ -74,7 +75,7 @@ class Feature:
     def _encode_category(self, values: np.ndarray, kind: Kind) -> np.ndarray:
         cells = values.tolist()
         # A level first seen in another spelling, such as "YES" or 7 for "007", is known.
-        respell = _as_number if kind == "number" else _fold
+        respell = _as_number if kind == "number" else fold
         exact = {level: float(code) for code, level in enumerate(self.levels)}
         loose = {respell(level): code for level, code in reversed(exact.items())}
         texts = {cell: as_text(cell) for cell in set(values[~gaps(values)].tolist())}
@@ -239,10 +240,6 @@ def _text_id(name: str, counts: np.ndarray) -> str | None:
 def _repeats(values: np.ndarray) -> bool:
     present = values[~gaps(values)].tolist()
     return len(present) > 1.2 * len(set(present))
-
-
-def _fold(text: str) -> str:
-    return text.strip().casefold()
 
 
 def _as_number(text: str) -> str:

@@ -11,23 +11,27 @@ from adaptive_transfer._cli.arguments import build_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A block that cannot run here says why, in a comment on the line above it.
+EXAMPLE = re.compile(r"^(<!-- not run: .+ -->\n)?```(python|sh)\n((?s:.*?))^```", re.M)
 
 
 def examples(page):
-    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    return [(kind, code) for kind, code in blocks if kind == "python" or "atl " in code]
+    return EXAMPLE.findall(page.read_text("utf-8"))
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for kind, code in examples(page):
+    for excuse, kind, code in examples(page):
         if kind == "python":
-            exec(compile(code, page.name, "exec"), names)
+            program = compile(code, page.name, "exec")
+            if not excuse:
+                exec(program, names)
             continue
-        for line in re.findall(r"^atl (.*)", code.replace("\\\n", ""), re.M):
-            # A command on the reader's own files can only be parsed.
-            options = vars(build_parser().parse_args(shlex.split(line)))
-            if (file := options.get("target") or options.get("file")) and file.exists():
-                assert main(shlex.split(line)) == 0
+        for line in code.replace("\\\n", "").splitlines():
+            command, *arguments = shlex.split(line, comments=True)
+            if not excuse:
+                assert (command, main(arguments)) == ("atl", 0)
+            elif command == "atl":
+                build_parser().parse_args(arguments)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._estimators.neighbors import AdaptiveNeighborsClassifier
     from ._estimators.paper import ATLClassifier
+    from ._estimators.persistence import load, save
     from ._estimators.transfer import TransferClassifier
-    from ._model_file import load, save
 
 __version__ = "0.2.0"
 __all__ = ["ATLClassifier", "AdaptiveNeighborsClassifier", "TransferClassifier", "load", "save"]
@@ -17,8 +17,8 @@ _HOMES = {
     "ATLClassifier": "._estimators.paper",
     "AdaptiveNeighborsClassifier": "._estimators.neighbors",
     "TransferClassifier": "._estimators.transfer",
-    "load": "._model_file",
-    "save": "._model_file",
+    "load": "._estimators.persistence",
+    "save": "._estimators.persistence",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._data.labels import positive_index
 from .._estimators.paper import ATLClassifier
+from .._estimators.persistence import contents_of
 from .._estimators.transfer import TransferClassifier
 from .._model_file import write_model
 from .outputs import check_outputs
@@ -23,19 +24,19 @@ def run(options: Namespace) -> None:
         model = make_estimator(options, samples.proxy)
         with progress("Fitting"), redirect_stdout(sys.stderr):  # LightGBM on Dask prints.
             model.fit(**samples.arguments)
-    if not model._model.encoder.features:
+    if set(model.feature_names_in_) <= set(model.left_out_):
         raise ValueError(f"No column can be used as a feature: {model.left_out_}.")
     with progress("Measuring on held-out rows"):
         report = model.report(samples.positive)
-        write_model(
-            model, options.model, {"positive": positive_index(model.classes_, samples.positive)}
-        )
+        positive = positive_index(model.classes_, samples.positive)
+        contents = contents_of(model)._replace(positive=positive)
+        write_model(contents, options.model)
         if options.report:
             report.write_html(options.report)
     say(f"The positive class is {samples.positive!r}.")
     for name, reason in model.left_out_.items():
         say(f"Left out {name!r}: it {reason}.")
-    say(f"Wrote {options.model}. Before you share it: it holds {model._model.disclosure()}.")
+    say(f"Wrote {options.model}. Before you share it: it holds {contents.model.disclosure()}.")
     print(report.to_json() if options.json else report)
 
 

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from .._report.report import Report
 from .outputs import check_outputs
 from .stored import StoredModel
 from .terminal import say
@@ -10,7 +11,7 @@ from .terminal import say
 def run(options: Namespace) -> None:
     check_outputs([options.out], [options.model])
     model = StoredModel(options)
-    report = model.estimator.report(model.classes.tolist()[model.positive], options.threshold)
+    report = Report(model.assessment, model.positive, options.threshold)
     if options.out:
         report.write_html(options.out)
         say(f"Wrote {options.out}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._estimators.base import TableClassifier
+from .._data.table import as_table
 from .._files import stream_table
 from .._model_file import read_model
 from .classes import default_positive
@@ -14,28 +14,26 @@ from .terminal import progress
 
 
 class StoredModel:
-    """An estimator, and which of its classes is positive."""
+    """A model and its assessment, and which of its classes is positive."""
 
     def __init__(self, options: Namespace) -> None:
-        self.options = options
-        self.estimator, notes = read_model(options.model)
-        if not isinstance(self.estimator, TableClassifier):
+        contents = read_model(options.model)
+        if contents.assessment is None:
             raise ValueError(f"{options.model} holds a model that is only for use from Python.")
-        self.estimator.n_jobs = getattr(options, "jobs", None)
-        self.classes = self.estimator.classes_
-        y = self.estimator._gather_evidence().sample.y
+        self.options, self.model, self.assessment = options, contents.model, contents.assessment
+        self.classes, y = self.model.outcome.classes, self.assessment.sample.y
         usual = default_positive(self.classes.tolist(), [len(y) - y.sum(), y.sum()])
-        self.positive = notes.get("positive", usual)
+        self.positive = usual if contents.positive is None else contents.positive
 
     def stream(self, keep: Sequence[str] = ()) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
         """Batches of the file's probabilities of the positive class, and its kept columns."""
-        kinds = {f.name: f.kind for f in self.estimator._model.encoder.features}
+        kinds = {f.name: f.kind for f in self.model.encoder.features}
         options, n_rows = self.options, 0
         with progress("Predicting") as bar:
             for features, kept in stream_table(
                 options.file, kinds, keep=keep, encoding=options.encoding
             ):
-                probabilities = self.estimator.predict_proba(features)[:, self.positive]
-                n_rows += len(probabilities)
+                second = self.model.means(as_table(features), options.jobs)[:, 0]
+                n_rows += len(second)
                 bar.set_postfix_str(f"{n_rows:,} rows")
-                yield probabilities, kept
+                yield second if self.positive else 1 - second, kept

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._files import find_column, read_header, stream_table, write_table
-from .._selection.suggestion import draw_informative
+from .._target.suggestion import draw_informative
 from .outputs import check_outputs
 from .stored import StoredModel
 from .terminal import say

@@ -8,14 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.index import LARGEST_VALUE
 from .._strings import fold
 from .table import Kind, Table, as_table, as_text, gaps, kind_of
 
+LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
 MOST_COLUMNS = 10_000
 MOST_LEVELS = 250  # Rarer categories share one code, with those first seen later.
 
@@ -86,14 +86,20 @@ class Feature:
         return np.array(list(map(codes.get, cells)), float)
 
 
+class Rows(NamedTuple):
+    """A table, and its codes under some encoder."""
+
+    table: Table
+    codes: np.ndarray  # (n_rows, n_features)
+
+
 @dataclass(frozen=True)
 class Encoder:
-    """The features, with those that the source has first."""
+    """The columns of a table, and how each is read."""
 
     names: tuple[str, ...]  # every column of X, in the order given
     named: bool
     features: tuple[Feature, ...]
-    n_shared: int
     left_out: dict[str, str]  # each unused column, with the reason
 
     @classmethod
@@ -117,7 +123,7 @@ class Encoder:
                 left_out[name] = reason
             else:
                 (shared if in_source else own).append(feature)
-        return cls(names, target.named, (*shared, *own), len(shared), left_out)
+        return cls(names, target.named, (*shared, *own), left_out)
 
     @property
     def categorical(self) -> np.ndarray:
@@ -136,13 +142,11 @@ class Encoder:
             )
         return table.renamed(self.names)
 
-    def encode(self, table: Table) -> np.ndarray:
-        """The codes of target rows: (n_rows, n_features)."""
-        return _encode(self.features, table, "X")
-
-    def encode_source(self, table: Table) -> np.ndarray:
-        """The codes of source rows: (n_rows, n_shared)."""
-        return _encode(self.features[: self.n_shared], table, "X_source")
+    def encode(self, table: Table, role: str = "X") -> Rows:
+        codes = np.empty((table.n_rows, len(self.features)), order="F")
+        for column, values in enumerate(encode_columns(self.features, table, role)):
+            codes[:, column] = values
+        return Rows(table, codes)
 
 
 def encode_columns(
@@ -152,13 +156,6 @@ def encode_columns(
     if absent := [f.name for f in features if f.name not in table.columns]:
         raise ValueError(f"{role} lacks the column {', '.join(map(repr, absent))}.")
     return (feature.encode(table.columns[feature.name], role) for feature in features)
-
-
-def _encode(features: tuple[Feature, ...], table: Table, role: str) -> np.ndarray:
-    codes = np.empty((table.n_rows, len(features)), order="F")
-    for column, values in enumerate(encode_columns(features, table, role)):
-        codes[:, column] = values
-    return codes
 
 
 def align(source: Table, target: Table) -> Table:

@@ -52,11 +52,6 @@ def find_classes(y: np.ndarray, y_source: np.ndarray) -> np.ndarray:
     return np.array(sorted(both), object if typed.dtype == object else None)
 
 
-def to_binary(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """1.0 for the second class and 0.0 for the first."""
-    return (y == classes[1]).astype(float) if len(y) else np.zeros(0)
-
-
 def positive_index(classes: np.ndarray, label: Any) -> int:
     """Which of the two classes `label` is."""
     if label not in classes.tolist():

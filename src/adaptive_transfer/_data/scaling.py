@@ -21,9 +21,10 @@ class Scaler:
     centres: np.ndarray  # of each number
     scales: np.ndarray
     levels: np.ndarray  # the code that each indicator marks, or NaN for a gap
+    limit: float  # in standard deviations, at which numbers are clipped
 
     @classmethod
-    def learn(cls, codes: np.ndarray, categorical: np.ndarray) -> "Scaler":
+    def learn(cls, codes: np.ndarray, categorical: np.ndarray, limit: float = 1e6) -> "Scaler":
         codes = codes[:: len(codes) // _MOST_ROWS_READ + 1]
         numbers, centres, scales, marked, levels = [], [], [], [], []
         for column, values in enumerate(codes.T):
@@ -43,17 +44,16 @@ class Scaler:
             marked += [column] * len(found)
             levels += found
         origins = np.array(numbers + marked, np.int64)
-        return cls(origins, np.array(centres), np.array(scales), np.array(levels))
+        return cls(origins, np.array(centres), np.array(scales), np.array(levels), limit)
 
-    def transform(self, codes: np.ndarray, limit: float = 1e6) -> np.ndarray:
-        """The design, with numbers clipped to `limit` standard deviations."""
+    def transform(self, codes: np.ndarray) -> np.ndarray:
         design = np.empty((len(codes), len(self.origins)))
         for start in range(0, len(codes), _BLOCK_ROWS):  # Keeps temporaries small.
             block = design[start : start + _BLOCK_ROWS]
             block[:] = codes[start : start + _BLOCK_ROWS, self.origins]
             numbers, marks = np.hsplit(block, [len(self.centres)])
             numbers[:] = np.nan_to_num((numbers - self.centres) / self.scales).clip(
-                -limit, limit
+                -self.limit, self.limit
             )
             marks[:] = (marks == self.levels) | (np.isnan(marks) & np.isnan(self.levels))
         return design

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from numbers import Real
@@ -25,6 +25,7 @@ class Table:
     columns: dict[str, np.ndarray]
     n_rows: int
     named: bool  # False if the names are only positions
+    original: Any = None  # as the user gave it, for the user's own estimator
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         columns = {name: values[rows] for name, values in self.columns.items()}
@@ -36,7 +37,7 @@ class Table:
 
     def renamed(self, names: tuple[str, ...]) -> "Table":
         columns = dict(zip(names, self.columns.values(), strict=True))
-        return Table(columns, self.n_rows, self.named)
+        return replace(self, columns=columns)
 
 
 def as_table(X: Any, role: str = "X") -> Table:
@@ -68,7 +69,7 @@ def as_table(X: Any, role: str = "X") -> Table:
         if values.shape != columns[0].shape[:1]:
             raise ValueError(f"Column {name!r} of {role} differs in length or shape.")
         table[name] = _normalize(values, f"Column {name!r} of {role}")
-    return Table(table, len(columns[0]), named)
+    return Table(table, len(columns[0]), named, X)
 
 
 def kind_of(values: np.ndarray) -> Kind | None:

@@ -1,8 +1,8 @@
 """What the estimators share."""
 
-import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -10,50 +10,53 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.labels import positive_index
+from .._data.table import Table
 from .._lazy import is_dask, map_rows
-from .._report.evidence import Evidence
+from .._report.assessment import Assessment
 from .._report.report import Report
-from .._selection.suggestion import draw_informative
+from .._target.suggestion import draw_informative
 from .._threads import serial_blas
 
 
-class BinaryClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier defined by its probability of the second class."""
+class Estimator(BaseEstimator):
+    """An estimator that predicts Dask collections lazily."""
 
-    classes_: np.ndarray
     n_jobs: int | None
 
+    def _lazily(self, method: str, X: Any, like: np.ndarray, **options: Any) -> Any:
+        """Workers get a copy with only what prediction needs."""
+        slim = object.__new__(type(self))
+        slim.__dict__.update(vars(self), n_jobs=1, _assessment=None)
+        return map_rows(partial(getattr(slim, method), **options), X, like)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """A classifier defined by its probabilities."""
+
+    classes_: np.ndarray
+
     def predict_proba(self, X: Any) -> Any:
-        """The probability of each of `classes_`: (n_rows, 2). Lazy if X is."""
-        check_is_fitted(self, "classes_")
+        """The probability of each of `classes_`: (n_rows, n_classes). Lazy if X is."""
+        check_is_fitted(self)
         if is_dask(X):
-            return map_rows(self._portable().predict_proba, X, np.empty((0, 2)))
-        probability = self._probability(X)
-        return np.column_stack([1 - probability, probability])
+            return self._lazily("predict_proba", X, np.empty((0, len(self.classes_))))
+        means = self._means(X)
+        return np.hstack([1 - means, means])
 
     def predict(self, X: Any) -> Any:
-        """The more probable class of each row. Lazy if X is."""
-        check_is_fitted(self, "classes_")
+        """The most probable class of each row. Lazy if X is."""
+        check_is_fitted(self)
         if is_dask(X):
-            return map_rows(self._portable().predict, X, self.classes_[:0])
-        return self.classes_.take(self._says_second(X))
+            return self._lazily("predict", X, self.classes_[:0])
+        return self.classes_.take(self._class_numbers(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _probability(self, X: Any) -> np.ndarray:
-        raise NotImplementedError
-
-    def _says_second(self, X: Any) -> np.ndarray:
-        return self._probability(X) > 0.5
-
-    def _portable(self) -> "BinaryClassifier":
-        """A copy to send to workers, with only what prediction needs."""
-        slim = copy.copy(self)
-        slim.__dict__.update(n_jobs=1, _evidence=None)
-        return slim
+    def _class_numbers(self, X: Any) -> np.ndarray:
+        return self.predict_proba(X).argmax(axis=1)
 
 
 class Suggestion(NamedTuple):
@@ -63,47 +66,68 @@ class Suggestion(NamedTuple):
     weights: np.ndarray  # to pass as `sample_weight`; uniformly drawn rows have 1
 
 
-class TableClassifier(BinaryClassifier):
-    """A classifier that learns from a source and a target table, and reports on it."""
+class TableEstimator(Estimator):
+    """An estimator that learns from a source and a target table, and reports on it."""
 
     def report(self, pos_label: Any = None, threshold: float = 0.5) -> Report:
         """Measure the model on held-out target rows. The first call does the work.
 
-        `pos_label` is the class that precision, recall and thresholds are about, by
-        default the second of `classes_`. A row is flagged from `threshold` upwards.
+        `pos_label` is the class that precision, recall and thresholds are about. By
+        default it is the one that `atl fit` chose, or else the second of `classes_`. A
+        row is flagged from `threshold` upwards.
         """
-        check_is_fitted(self, "classes_")
+        check_is_fitted(self)
         if not 0 < threshold < 1:
             raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
-        positive = 1 if pos_label is None else positive_index(self.classes_, pos_label)
-        return Report(self._gather_evidence(), self.classes_, positive, float(threshold))
+        positive = 1 if self._positive is None else self._positive
+        if pos_label is not None:
+            positive = positive_index(self.classes_, pos_label)
+        return Report(self._assess(), positive, float(threshold))
 
     def suggest(self, X: Any, count: int, random_state: Any = None) -> Suggestion:
         """Draw `count` rows of unlabelled X, favouring those with an uncertain label."""
-        probabilities = self.predict_proba(X)[:, 1]
+        check_is_fitted(self)
         random = check_random_state(random_state)
-        return Suggestion(*draw_informative(probabilities, count, random))
+        return Suggestion(*draw_informative(self._means(X)[:, 0], count, random))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _adopt(self, model: Any, evidence: Evidence | Callable[[], Evidence]) -> None:
+    def _adopt(
+        self,
+        model: Any,
+        assessment: Assessment | Callable[[], Assessment],
+        positive: int | None = None,
+    ) -> Self:
         """Take on a fitted model, from `fit` or from a file."""
-        self._model, self._evidence = model, evidence
-        self.classes_, self.left_out_ = model.classes, dict(model.encoder.left_out)
+        self._model, self._assessment, self._positive = model, assessment, positive
+        self.classes_, self.left_out_ = model.outcome.classes, dict(model.encoder.left_out)
         self.n_features_in_ = len(model.encoder.names)
         self.__dict__.pop("feature_names_in_", None)
         if model.encoder.named:
             self.feature_names_in_ = np.array(model.encoder.names, object)
+        return self
 
-    def _gather_evidence(self) -> Evidence:
-        evidence = self._evidence
-        if not isinstance(evidence, Evidence):
+    def _state(self) -> tuple[Any, Assessment, int | None]:
+        """The arguments of `_adopt`."""
+        return self._model, self._assess(), self._positive
+
+    def _assess(self) -> Assessment:
+        assessment = self._assessment
+        if callable(assessment):
             with serial_blas():
-                self._evidence = evidence = evidence()  # This lets go of the rows.
-        return evidence
+                self._assessment = assessment = assessment()  # This lets go of the rows.
+        return assessment
 
-    def _probability(self, X: Any) -> np.ndarray:
-        return self._model.probability(X, self.n_jobs)
+    def _table(self, X: Any) -> Table:
+        return self._model.encoder.select(X, type(self).__name__)
+
+    def _means(self, X: Any) -> np.ndarray:
+        return self._model.means(self._table(X), self.n_jobs)
+
+
+def draw_seed(random_state: Any) -> int:
+    """One integer from which all of a fit's randomness follows."""
+    return int(check_random_state(random_state).randint(2**31 - 1))

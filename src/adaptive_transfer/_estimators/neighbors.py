@@ -7,14 +7,18 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data.labels import as_vector, find_classes, to_binary
+from .._data.encoder import LARGEST_VALUE
+from .._data.labels import as_vector, find_classes
 from .._data.table import as_table
-from .._kernels.index import LARGEST_VALUE, NeighborIndex, to_residuals
-from .._source.lepski import LepskiRule
-from .base import BinaryClassifier
+from .._kernels.index import NeighborIndex, to_residuals
+from .._outcomes import Binary
+from .._paper.lepski import LepskiRule
+from .base import Classifier
+
+_STATE = ("classes_", "n_features_in_", "feature_names_in_", "_rule")
 
 
-class AdaptiveNeighborsClassifier(BinaryClassifier):
+class AdaptiveNeighborsClassifier(Classifier):
     """Nearest neighbours, with as many for each query as it takes to be sure.
 
     Order the rows by distance from a query, and let S_r be the sum of y_i - h_i over
@@ -75,7 +79,7 @@ class AdaptiveNeighborsClassifier(BinaryClassifier):
             thresholds = as_vector(thresholds, "thresholds", len(X), "X")
         if not np.all((np.asarray(thresholds) >= 0) & (np.asarray(thresholds) <= 1)):
             raise ValueError("thresholds must be between 0 and 1.")
-        residuals = to_residuals(to_binary(y, classes), thresholds)
+        residuals = to_residuals(Binary(classes).encode(y), thresholds)
         order = np.arange(len(X))
         if self.shuffle:
             check_random_state(self.random_state).shuffle(order)
@@ -89,11 +93,17 @@ class AdaptiveNeighborsClassifier(BinaryClassifier):
         check_is_fitted(self, "classes_")
         return self._rule.stop(self._as_points(X), self.n_jobs)[0]
 
-    def _probability(self, X: Any) -> np.ndarray:
-        return self._rule.probability(self._as_points(X), self.n_jobs)
+    def _means(self, X: Any) -> np.ndarray:
+        return self._rule.probability(self._as_points(X), self.n_jobs)[:, None]
 
-    def _says_second(self, X: Any) -> np.ndarray:
+    def _class_numbers(self, X: Any) -> np.ndarray:
         return self._rule.says_one(self._as_points(X), self.n_jobs)
+
+    def _adopt(self, state: dict[str, Any], *_: None) -> None:
+        self.__dict__.update({name: state[name] for name in _STATE if name in state})
+
+    def _state(self) -> tuple[dict[str, Any], None, None]:
+        return {name: vars(self)[name] for name in _STATE if name in vars(self)}, None, None
 
     def _as_points(self, X: Any, reset: bool = False) -> np.ndarray:
         names = list(getattr(self, "feature_names_in_", []))

@@ -1,18 +1,20 @@
 """The recommended estimator."""
 
+from functools import partial
 from typing import Any, Self
 
+from .._data.samples import check_samples
 from .._lazy import is_dask
-from .._source.external import is_frozen
+from .._report.transfer import assess_transfer
+from .._source.external import ExternalLearner, is_frozen
+from .._source.fitting import Learner
+from .._target.fitting import fit_target, score_target
+from .._target.model import TransferModel
 from .._threads import serial_blas
-from .base import TableClassifier
-from .collection import Collection
-from .fitting import TransferModel, fit_transfer
-from .intake import Intake, draw_seed
-from .sources import Learner
+from .base import Classifier, TableEstimator, draw_seed
 
 
-class TransferClassifier(TableClassifier):
+class TransferClassifier(Classifier, TableEstimator):
     """The best classifier for a few true labels, given many cheap or borrowed ones.
 
     A blend of learners scores each row on the source's terms. A tree of transfer
@@ -96,30 +98,45 @@ class TransferClassifier(TableClassifier):
         groups, groups_source : array-like, optional
             Ids, such as patients, that may repeat within and between the samples.
         """
-        seed, estimator, remote = (draw_seed(self.random_state), self.source_estimator, None)
+        seed, estimator = draw_seed(self.random_state), self.source_estimator
+        frozen = estimator if is_frozen(estimator) else None
+        learner: Any = Learner if estimator is None else partial(ExternalLearner, estimator)
+        if estimator is not None and frozen is None and X_source is None:
+            raise ValueError(
+                "source_estimator needs X_source and y_source. If it is already fitted, "
+                "wrap it in sklearn.frozen.FrozenEstimator."
+            )
         if is_dask(X_source):
-            from .._source.distributed import RemoteSource
+            from .._source.distributed import DaskLearner, DaskRows
 
             if any(given is not None for given in (estimator, source_names)):
                 raise ValueError("A Dask source takes no source_estimator or source_names.")
             if groups is None and groups_source is not None:
                 raise ValueError("With a Dask source, groups_source needs groups too.")
-            remote = RemoteSource(X_source, y_source, groups_source, seed)
+            remote = DaskRows(X_source, y_source, groups_source, seed)
             X_source, y_source, groups_source = remote.X, remote.y, remote.groups
-        known_labels = estimator.classes_ if is_frozen(estimator) else ()
-        intake = Intake.check(X, y, X_source, y_source, known_labels)
-        collection = Collection.check(
-            intake, source_names, sample_weight, groups, groups_source
+            learner = partial(DaskLearner, remote)
+        known_labels = () if frozen is None else frozen.classes_
+        samples = check_samples(
+            X,
+            y,
+            X_source,
+            y_source,
+            source_names,
+            sample_weight,
+            groups,
+            groups_source,
+            known_labels,
         )
-        learner = Learner(estimator, X, X_source, remote)
         with serial_blas():
-            model, study = fit_transfer(
-                intake, collection, self.proxy_feature, learner, seed, self.n_jobs
+            target = score_target(
+                samples, learner, frozen, self.proxy_feature, seed, self.n_jobs
             )
-        self._adopt(model, study.evidence)
-        return self
+            return self._adopt(fit_target(target), partial(assess_transfer, target))
 
-    def _adopt(self, model: TransferModel, evidence: Any) -> None:
-        super()._adopt(model, evidence)
+    def _adopt(
+        self, model: TransferModel, assessment: Any, positive: int | None = None
+    ) -> Self:
         names = [candidate.name for candidate in model.mixture.candidates]
         self.weights_ = dict(zip(names, model.mixture.weights.tolist(), strict=True))
+        return super()._adopt(model, assessment, positive)

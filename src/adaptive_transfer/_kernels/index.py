@@ -10,8 +10,6 @@ from .grid import Grid
 from .kdtree import KDTree
 from .state import UNIT, Residuals, Search
 
-LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
-
 _MOST_TREE_COLUMNS = 6
 
 

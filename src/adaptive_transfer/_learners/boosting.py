@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 COMMON_SETTINGS = {
-    "objective": "binary",
     "verbosity": -1,
     "deterministic": True,
     "force_col_wise": True,
@@ -46,13 +45,13 @@ class Booster:
 
     @property
     def n_rounds(self) -> int:
-        return self._model.num_trees()
+        return self._model.current_iteration()
 
-    def logits(self, codes: np.ndarray) -> np.ndarray:
+    def scores(self, codes: np.ndarray) -> np.ndarray:
         if not len(codes):
-            return np.zeros(0)
+            return np.zeros((0, self._model.num_model_per_iteration()))
         # With more threads, LightGBM hangs in a forked process.
-        return self._model.predict(codes, raw_score=True, num_threads=1)
+        return self._model.predict(codes, raw_score=True, num_threads=1).reshape(len(codes), -1)
 
 
 def binned(

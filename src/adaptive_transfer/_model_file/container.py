@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 16 * 2**30  # Nothing is compressed, so this bounds the unpacked size too.
 
 _MAGIC = b"\x89ATL\r\n\x1a\n"  # Like PNG's, it shows up a transfer in text mode.
@@ -27,8 +27,8 @@ def write_container(path: str | os.PathLike[str], document: bytes, data: list[by
         file.write(checksum.digest())
 
 
-def read_container(path: str | os.PathLike[str]) -> tuple[bytes, memoryview]:
-    """The document and the array data, once the checksum has vouched for them."""
+def read_container(path: str | os.PathLike[str]) -> tuple[int, bytes, memoryview]:
+    """The version, the document and the array data, once the checksum has vouched for them."""
     with Path(path).open("rb") as file:
         if file.read(len(_MAGIC)) != _MAGIC:
             raise ValueError(f"{path} is not an adaptive-transfer model file, or is damaged.")
@@ -43,7 +43,7 @@ def read_container(path: str | os.PathLike[str]) -> tuple[bytes, memoryview]:
             f"{path} has the newer format version {version}, and this release reads up "
             f"to {FORMAT_VERSION}. Upgrade adaptive-transfer."
         )
-    return bytes(body[_HEADER.size :][:length]), body[_HEADER.size + length :]
+    return version, bytes(body[_HEADER.size :][:length]), body[_HEADER.size + length :]
 
 
 def _check_size(path: str | os.PathLike[str], n_bytes: int) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._data.encoder import REPEATED_ID, Encoder, Feature
+from .._data.sample import Sample
 from .._data.units import explain
-from .._sampling import Sample
-from .evidence import Finding, can_judge
-from .intervals import auc
+from .._inference.metrics import Predictions, auc
+from .assessment import Finding, can_judge
 
 _UNCOVERED_SHARE = 0.1
 
@@ -37,7 +37,10 @@ def about_leaks(
         readings: list[np.ndarray] = [levels]
         if len(distinct) <= len(y) / 10:
             readings.append((np.bincount(levels, y) / np.bincount(levels))[levels])
-        areas = [auc(reading, Sample.simple(y))["estimate"] for reading in readings]
+        areas = [
+            auc(Predictions(reading[:, None], Sample.simple(sample.outcome, y)))["estimate"]
+            for reading in readings
+        ]
         if max(abs(area - 0.5) for area in areas) >= 0.495:
             message = (
                 f"{feature.name!r} gives the label away. If it is not known when you "

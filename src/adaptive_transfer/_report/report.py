@@ -6,10 +6,8 @@ import json
 import os
 from typing import Any
 
-import numpy as np
-
 from .._atomic import replacing
-from .evidence import Evidence
+from .assessment import Assessment
 from .summary import orient, summarize
 from .text import render_text
 
@@ -26,11 +24,11 @@ class Report:
         target row, in the order given to `fit`, from a fit that did not see the row.
     """
 
-    def __init__(
-        self, evidence: Evidence, classes: np.ndarray, positive: int, threshold: float
-    ) -> None:
-        self.held_out = {k: orient(p, positive).copy() for k, p in evidence.held_out.items()}
-        self._data = summarize(evidence, classes, positive, threshold)
+    def __init__(self, assessment: Assessment, positive: int, threshold: float) -> None:
+        self.held_out = {
+            k: orient(p[:, 0], positive).copy() for k, p in assessment.held_out.items()
+        }
+        self._data = summarize(assessment, positive, threshold)
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain data."""

@@ -1,60 +1,62 @@
-"""From evidence to the plain data of a report."""
+"""From an assessment to the plain data of a report."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from .._sampling import Sample, weighted_bins
-from .._transfer.mapping import MapCell
-from .evidence import Evidence, can_judge
+from .._data.sample import Sample
+from .._inference.bins import weighted_bins
+from .._inference.intervals import FOLD_WIDENING, Interval, proportion, unknown
+from .._inference.metrics import Predictions, loss_saved, measure
+from .assessment import Assessment, MapCell, can_judge
 from .findings import show
-from .intervals import METRICS, UNKNOWN, Interval, loss_saved, measure, proportion
 
 _WORTHWHILE = 0.02  # A gain below this share of the target-only loss is no benefit.
 
 
-def summarize(
-    evidence: Evidence, classes: np.ndarray, positive: int, threshold: float
-) -> dict[str, Any]:
+def summarize(assessment: Assessment, positive: int, threshold: float) -> dict[str, Any]:
     """JSON data, with class number `positive` as the positive class."""
-    rows, given = evidence.sample.rows, evidence.sample
-    sample = Sample(orient(given.y[rows], positive), given.weights[rows], given.groups[rows])
+    rows, given = assessment.sample.rows, assessment.sample
+    sample = replace(given.take(rows), y=orient(given.y[rows], positive))
     held_out, without = (
         {name: orient(p[rows], positive) for name, p in part.items()}
-        for part in (evidence.held_out, evidence.without)
+        for part in (assessment.held_out, assessment.without)
     )
-    measured = {name: measure(p, sample, threshold) for name, p in held_out.items()}
+    predictions = {
+        name: Predictions(p, sample, threshold, FOLD_WIDENING) for name, p in held_out.items()
+    }
+    measured = {name: measure(p) for name, p in predictions.items()}
     for name in {"auc", "calibration_slope"} if measured else ():
-        measured["majority"][name] = dict(UNKNOWN)  # A constant ranks nothing.
+        measured["majority"][name] = unknown()  # A constant ranks nothing.
 
     def gain_over(rival: np.ndarray | None) -> Interval:
         if rival is None or not can_judge(sample):
-            return dict(UNKNOWN)
-        return loss_saved(held_out["model"], rival, sample)
+            return unknown()
+        return loss_saved(predictions["model"], rival)
 
     gain = gain_over(held_out.get("target_only"))
     rival_loss = measured["target_only"]["log_loss"]["estimate"] if measured else 0.0
-    verdict, headline = _judge(gain, rival_loss, bool(evidence.source_rows))
+    verdict, headline = _judge(gain, rival_loss, bool(assessment.source_rows))
     gains = {name: gain_over(p) for name, p in without.items()}
     return {
-        "estimator": evidence.estimator,
+        "estimator": assessment.estimator,
         "verdict": verdict,
         "headline": headline,
         "gain": gain,
-        "positive_class": classes.tolist()[positive],
+        "positive_class": sample.outcome.classes.tolist()[positive],
         "threshold": threshold,
         "target_rows": len(rows),
         "effective_rows": sample.size,
         "positive_rows": int(sample.y.sum()),
         "sources": _sources(
-            evidence.source_rows, gains or dict.fromkeys(evidence.source_rows, gain)
+            assessment.source_rows, gains or dict.fromkeys(assessment.source_rows, gain)
         ),
-        "metrics": measured.pop("model", {name: dict(UNKNOWN) for name in METRICS}),
+        "metrics": measured.pop("model", {name: unknown() for name in sample.outcome.metrics}),
         "baselines": measured,
-        "calibration": _calibration(held_out["model"], sample) if held_out else [],
-        "cells": [_cell(cell, positive, threshold) for cell in evidence.cells],
-        "findings": [asdict(f) | {"columns": list(f.columns)} for f in evidence.findings],
+        "calibration": _calibration(held_out["model"][:, 0], sample) if held_out else [],
+        "cells": [_cell(cell, positive, threshold) for cell in assessment.cells],
+        "findings": [asdict(f) | {"columns": list(f.columns)} for f in assessment.findings],
     }
 
 
@@ -108,10 +110,7 @@ def _calibration(p: np.ndarray, sample: Sample) -> list[dict[str, Any]]:
     return [
         {
             "predicted": float(centre),
-            "observed": proportion(
-                sample.y[rows],
-                Sample(sample.y[rows], sample.weights[rows], sample.groups[rows]),
-            ),
+            "observed": proportion(sample.y[rows], sample.take(rows), FOLD_WIDENING),
             "rows": len(rows),
         }
         for centre, rows in zip(predicted, bins, strict=True)

@@ -3,8 +3,8 @@
 import textwrap
 from typing import Any
 
+from .._inference.intervals import Interval
 from .._strings import printable
-from .intervals import Interval
 
 _METRIC_NAMES = {
     "error": "Error",

@@ -1,1 +1,1 @@
-"""The first stage: what the source alone says about a row."""
+"""Stage 1: what each source, and each proxy column, says of a row."""

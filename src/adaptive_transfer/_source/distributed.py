@@ -7,6 +7,7 @@ else needs only a bounded sample, and runs the same code as a local fit.
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import partial
 from threading import Thread
 from typing import Any, NamedTuple
 
@@ -17,12 +18,17 @@ import numpy as np
 import pandas as pd
 
 from .._data.encoder import Encoder
-from .._data.labels import as_vector, find_classes, to_binary
+from .._data.labels import as_vector, find_classes
+from .._data.sample import Sample
+from .._data.samples import Samples
 from .._data.table import as_table, as_text
 from .._lazy import blocks, is_dask
 from .._learners.boosting import COMMON_SETTINGS, Booster, lightgbm
-from .blend import MOST_ROUNDS, booster_settings
-from .overlap import Links, count_matches, feature_keys
+from .._outcomes import Binary
+from .blend import Blend
+from .blending import MOST_ROUNDS, booster_settings, fit_blend
+from .fitting import Learner, SourceRows
+from .overlap import Overlap, count_matches, feature_keys
 
 _SAMPLED_ROWS = 100_000
 _MINUTES_TO_WAIT = 10  # for another worker, before training gives up
@@ -36,7 +42,7 @@ class Block(NamedTuple):
     keys: np.ndarray
 
 
-class RemoteSource:
+class DaskRows:
     """Dask collections, with a uniform sample of them in `X`, `y` and `groups`."""
 
     def __init__(self, X: Any, y: Any, groups: Any, seed: int) -> None:
@@ -58,65 +64,93 @@ class RemoteSource:
                 raise ValueError(
                     f"{name} must be a Dask collection, partitioned like X_source."
                 )
-        self.seed, self._parts = seed, list(zip(*parts, strict=True))
+        self.parts = list(zip(*parts, strict=True))
 
         sizes = dask.compute(*map(dask.delayed(len), parts[1]))
         self.n_rows, self._starts = sum(sizes), np.cumsum([0, *sizes])
         random = np.random.default_rng(seed)
         n_sampled = min(self.n_rows, _SAMPLED_ROWS)
-        self._sampled = np.sort(random.choice(self.n_rows, n_sampled, replace=False))
-        picks = zip(self._parts, self._by_block(self._sampled), strict=True)
+        self.sampled = np.sort(random.choice(self.n_rows, n_sampled, replace=False))
+        picks = zip(self.parts, self.by_block(self.sampled), strict=True)
         pieces = dask.compute(*(dask.delayed(_pick)(*pick) for pick in picks))
         columns = [_concatenate(column) for column in zip(*pieces, strict=True)]
         self.X, self.y, self.groups = [*columns, None][:3]
 
-    def encode(self, encoder: Encoder, names: tuple[str, ...], classes: np.ndarray) -> None:
-        """Encode the partitions where they are, under the target's `names`."""
-        work = dask.delayed(_encode)
-        context = dask.delayed((encoder, names, classes), traverse=False)
-        self._blocks = self.client.compute([work(part, context) for part in self._parts])
+    def by_block(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Sorted row numbers, as positions within each block."""
+        pieces = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
+        return [piece - start for piece, start in zip(pieces, self._starts, strict=False)]
 
-    @staticmethod
-    def hash_groups(groups: Any) -> np.ndarray:
-        """A key for each id that is the same in every process."""
-        return pd.util.hash_array(np.array([as_text(g) for g in groups.tolist()], object))
 
-    def count_matches(self, known: np.ndarray) -> np.ndarray:
+class DaskLearner(Learner):
+    """The built-in learner, with the booster and the search for overlap on every row."""
+
+    def __init__(self, remote: DaskRows, data: SourceRows) -> None:
+        super().__init__(data)
+        self.remote, self.client = remote, remote.client
+        context = (data.encoder, tuple(data.table.columns), data.sample.outcome)
+        shipped = dask.delayed(context, traverse=False)
+        work = [dask.delayed(_encode)(part, shipped) for part in remote.parts]
+        self._blocks = self.client.compute(work)
+
+    @property
+    def n_rows(self) -> int:
+        return self.remote.n_rows
+
+    def keys(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+        if samples.linked_by_group:
+            return _hash_groups(samples.ids), _hash_groups(self.remote.groups)
+        return super().keys(samples)
+
+    def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
         counts = [
             self.client.submit(_count, block, known, pure=False) for block in self._blocks
         ]
         return np.sum(self.client.gather(counts), axis=0)
 
-    def boost(
-        self, links: Links, part: int, categorical: np.ndarray, pilot: Booster, held: np.ndarray
-    ) -> Booster:
-        """Train on all rows but the sampled rows `held` and one part of the linked ones.
+    def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
+        data, retrain = self.data, partial(self._boost, overlap, part)
+        codes, categorical = data.rows.codes, data.encoder.categorical
+        return fit_blend(codes, sample, categorical, data.seed + part, data.n_jobs, 1, retrain)
+
+    def _boost(self, overlap: Overlap, part: int, pilot: Booster, held: np.ndarray) -> Booster:
+        """Train on all rows but the sampled rows `held` and one part of the overlap.
 
         Distributed training cannot stop early, so the rounds follow the `pilot`.
         """
-        workers = sorted(self.client.nthreads())
-        held_keys = self.hash_groups(self.groups[held]) if self.groups is not None else held[:0]
-        shards = []
-        for block, rows in zip(
-            self._blocks, self._by_block(np.sort(self._sampled[held])), strict=True
-        ):
-            kept = self.client.submit(_without, block, rows, held_keys, links, part, pure=False)
-            # Each worker bins the rows that it holds, so it must hold some of every kind.
-            shards += [
-                self.client.submit(
-                    _shard,
-                    kept,
-                    place,
-                    len(workers),
-                    workers=[worker],
-                    allow_other_workers=True,
-                    pure=False,
-                )
-                for place, worker in enumerate(workers)
-            ]
-        sizes = self.client.gather(
-            self.client.map(lambda shard: len(shard.y), shards, pure=False)
+        workers, data = sorted(self.client.nthreads()), self.data
+        X, y = self._spread(workers, overlap, part, held)
+        # The classifier would encode labels on each worker, wrongly if it has one class.
+        model = lightgbm().DaskLGBMRegressor(
+            n_estimators=min(int(1.5 * pilot.n_rounds) + 5, MOST_ROUNDS),
+            client=self.client,
+            time_out=_MINUTES_TO_WAIT,
+            **COMMON_SETTINGS | booster_settings(data.sample.outcome, self.n_rows, data.seed),
         )
+        columns = np.flatnonzero(data.encoder.categorical).tolist()
+        with warnings.catch_warnings():
+            # LightGBM says this of its own default, which users would take for ours.
+            warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
+            self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
+        return Booster(model.booster_.model_to_string())
+
+    def _spread(
+        self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray
+    ) -> tuple[Any, Any]:
+        """Codes and labels. Each worker bins its own rows, so it gets some of every block."""
+        remote, submit = self.remote, partial(self.client.submit, pure=False)
+        held_keys = held[:0] if remote.groups is None else _hash_groups(remote.groups[held])
+        held_rows = remote.by_block(np.sort(remote.sampled[held]))
+        shards = []
+        for block, rows in zip(self._blocks, held_rows, strict=True):
+            kept = submit(_without, block, rows, held_keys, overlap, part)
+            shards += [
+                submit(
+                    _shard, kept, i, len(workers), workers=[worker], allow_other_workers=True
+                )
+                for i, worker in enumerate(workers)
+            ]
+        sizes = self.client.gather([submit(lambda s: len(s.y), shard) for shard in shards])
 
         def join(field: int, *width: int) -> Any:
             return dask.array.concatenate(
@@ -127,28 +161,7 @@ class RemoteSource:
                 ]
             )
 
-        # The classifier would encode labels on each worker, wrongly if it has one class.
-        model = lightgbm().DaskLGBMRegressor(
-            n_estimators=min(int(1.5 * pilot.n_rounds) + 5, MOST_ROUNDS),
-            client=self.client,
-            time_out=_MINUTES_TO_WAIT,
-            **COMMON_SETTINGS | booster_settings(self.n_rows, self.seed),
-        )
-        X, y, columns = (
-            join(0, len(categorical)),
-            join(1),
-            np.flatnonzero(categorical).tolist(),
-        )
-        with warnings.catch_warnings():
-            # LightGBM says this of its own default, which users would take for ours.
-            warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
-            self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
-        return Booster(model.booster_.model_to_string())
-
-    def _by_block(self, rows: np.ndarray) -> list[np.ndarray]:
-        """Sorted row numbers, as positions within each block."""
-        pieces = np.split(rows, np.searchsorted(rows, self._starts[1:-1]))
-        return [piece - start for piece, start in zip(pieces, self._starts, strict=False)]
+        return join(0, len(self.data.encoder.features)), join(1)
 
     def _watch(self, train: Callable[[], Any], workers: set[str]) -> None:
         """Run `train`, which would wait for ever for a worker that has died."""
@@ -172,6 +185,11 @@ class RemoteSource:
                 return outcome.result()
 
 
+def _hash_groups(groups: Any) -> np.ndarray:
+    """A key for each id that is the same in every process."""
+    return pd.util.hash_array(np.array([as_text(g) for g in groups.tolist()], object))
+
+
 def _pick(part: tuple[Any, ...], rows: np.ndarray) -> list[Any]:
     if len({len(values) for values in part}) > 1:
         raise ValueError("The partitions of X_source and y_source differ in length.")
@@ -183,16 +201,14 @@ def _concatenate(pieces: tuple[Any, ...]) -> Any:
     return pd.concat(pieces) if isinstance(pieces[0], pd.DataFrame) else np.concatenate(pieces)
 
 
-def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, np.ndarray]) -> Block:
-    encoder, names, classes = context
+def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, Binary]) -> Block:
+    encoder, names, outcome = context
     table = as_table(part[0], "X_source")
-    codes = encoder.encode_source(table.renamed(names))
+    codes = encoder.encode(table.renamed(names), "X_source").codes
     y = as_vector(part[1], "y_source", table.n_rows, "X_source")
-    find_classes(classes, y)  # Refuses a third class that the sample missed.
-    keys = (
-        RemoteSource.hash_groups(np.asarray(part[2])) if len(part) > 2 else feature_keys(codes)
-    )
-    return Block(codes, to_binary(y, classes), keys)
+    find_classes(outcome.classes, y)  # Refuses a third class that the sample missed.
+    keys = _hash_groups(np.asarray(part[2])) if len(part) > 2 else feature_keys(codes)
+    return Block(codes, outcome.encode(y), keys)
 
 
 def _count(block: Block, known: np.ndarray) -> np.ndarray:
@@ -200,9 +216,9 @@ def _count(block: Block, known: np.ndarray) -> np.ndarray:
 
 
 def _without(
-    block: Block, rows: np.ndarray, keys: np.ndarray, links: Links, part: int
+    block: Block, rows: np.ndarray, keys: np.ndarray, overlap: Overlap, part: int
 ) -> tuple[Block, np.ndarray]:
-    kept = (links.part_of(block.keys) != part) & ~np.isin(block.keys, keys.astype(np.uint64))
+    kept = (overlap.part_of(block.keys) != part) & ~np.isin(block.keys, keys.astype(np.uint64))
     kept[rows] = False
     return block, np.flatnonzero(kept)
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._sampling import N_FOLDS
+from .._data.sample import N_FOLDS
 
-_LOST_SHARE = 0.1  # of the source, that one model may go without
+_LOST_SHARE = 0.1  # of the source, that one scorer may go without
+_MOST_COPIES = 10
 
 
 def feature_keys(codes: np.ndarray) -> np.ndarray:
@@ -33,26 +34,27 @@ def count_matches(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Links:
-    """The target's keys, dealt into parts for one source model to go without each."""
+class Overlap:
+    """The target's keys, split into parts for one scorer to go without each."""
 
     known: np.ndarray
     parts: np.ndarray  # of each known key, or -1 if it links no rows
     n_parts: int
 
     @classmethod
-    def deal(
+    def find(
         cls,
         target_keys: np.ndarray,
         count_in_source: Callable[[np.ndarray], np.ndarray],
         n_source: int,
-        declared: bool,
-    ) -> "Links":
+        by_group: bool,
+    ) -> "Overlap":
         known, in_target = np.unique(target_keys, return_counts=True)
         in_source = count_in_source(known)
         # Features that many source rows share are only coarse. One label among so many
         # cannot be memorised, and holding them all out would discard the source.
-        links = (in_source > 0) & (declared | (in_source <= 10 + 2 * in_target))
+        few = in_source <= _MOST_COPIES + 2 * in_target
+        links = (in_source > 0) & (by_group | few)
         wanted = np.ceil(in_source[links].sum() / n_source / _LOST_SHARE)
         n_parts = int(np.clip(min(wanted, links.sum()), 1, N_FOLDS))
         return cls(known, np.where(links, np.cumsum(links) % n_parts, -1), n_parts)

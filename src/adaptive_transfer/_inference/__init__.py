@@ -1,0 +1,1 @@
+"""Estimates from labelled rows, with intervals that follow their weights and groups."""

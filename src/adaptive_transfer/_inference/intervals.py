@@ -1,0 +1,66 @@
+"""95% intervals.
+
+Every variance comes from an estimate's influence on each row, summed within groups, so
+weights and groups are handled in one place.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .._data.sample import Sample, effective_size
+
+Interval = dict[str, Any]  # estimate, low and high
+
+# Folds share training rows, so their errors are correlated and vary more than those of
+# independent rows. The coverage study in `benchmarks` checks this allowance.
+FOLD_WIDENING = 1.2
+
+
+def unknown() -> Interval:
+    return {"estimate": None, "low": None, "high": None}
+
+
+def proportion(hits: np.ndarray, sample: Sample, widening: float) -> Interval:
+    """Wilson's interval, at the smaller of two effective sample sizes."""
+    if not len(sample.rows):
+        return unknown()
+    share, influence = linearize(hits, sample)
+    spread = variance(influence, sample)
+    matching = share * (1 - share) / spread if spread > 1e-20 else sample.size
+    pull = (1.96 * widening) ** 2 / min(effective_size(sample.weights), matching)
+    centre = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    low, high = max(centre - half, 0.0), min(centre + half, 1.0)
+    return {"estimate": share, "low": float(min(low, share)), "high": float(max(high, share))}
+
+
+def positive_mean(values: np.ndarray, sample: Sample, widening: float) -> Interval:
+    """On the log scale, because losses are skewed."""
+    estimate, influence = linearize(values + 1e-12, sample)
+    return around(np.log(estimate), widening * margin(influence, sample) / estimate, np.exp)
+
+
+def linearize(values: np.ndarray, sample: Sample) -> tuple[float, np.ndarray]:
+    """The weighted mean, and each row's influence on it."""
+    estimate = float(np.average(values, weights=sample.weights))
+    return estimate, sample.weights * (values - estimate) / sample.weights.sum()
+
+
+def variance(influence: np.ndarray, sample: Sample) -> float:
+    return float(np.square(np.bincount(sample.groups, influence)).sum())
+
+
+def margin(influence: np.ndarray, sample: Sample) -> float:
+    """Half the width of Student's interval, with the groups as its independent units."""
+    freedom = max(effective_size(np.bincount(sample.groups, sample.weights)) - 1, 1)
+    return float(
+        stdtrit(freedom, 0.975) * np.sqrt(variance(influence, sample) * (1 + 1 / freedom))
+    )
+
+
+def around(centre: float, half: float, back: Callable[[Any], Any] = float) -> Interval:
+    ends = {"estimate": centre, "low": centre - half, "high": centre + half}
+    return {name: float(back(value)) for name, value in ends.items()}

@@ -1,0 +1,52 @@
+"""The only types that a file can hold, under the tags by which files know them.
+
+The tags and the types' field names are the format. A class may move or be renamed freely.
+"""
+
+from importlib import import_module
+from typing import Any
+
+# By address, so that opening a file imports only what that file needs.
+_ADDRESSES = {
+    "two classes": "_outcomes.binary.Binary",
+    "column": "_data.encoder.Feature",
+    "columns": "_data.encoder.Encoder",
+    "scaling": "_data.scaling.Scaler",
+    "condition": "_data.cells.Condition",
+    "labels": "_data.sample.Sample",
+    "boosted trees": "_learners.boosting.Booster",
+    "source": "_source.model.Source",
+    "source blend": "_source.blend.Blend",
+    "source learners": "_source.blend.Learners",
+    "source regressions": "_source.regressions.Regressions",
+    "piecewise basis": "_source.regressions.Ramps",
+    "source neighbours": "_source.neighbors.Neighbors",
+    "proxy column": "_source.proxy.Proxy",
+    "transfer tree": "_target.tree.AveragedTree",
+    "correction basis": "_target.correction.Basis",
+    "mixture member": "_target.mixture.Candidate",
+    "mixture of models": "_target.mixture.Mixture",
+    "transfer model": "_target.model.TransferModel",
+    "points": "_kernels.index.NeighborIndex",
+    "adaptive neighbours": "_paper.lepski.LepskiRule",
+    "threshold tree": "_paper.thresholds.ThresholdTree",
+    "paper candidate": "_paper.candidates.Candidate",
+    "paper model": "_paper.model.PaperModel",
+    "report inputs": "_report.assessment.Assessment",
+    "report finding": "_report.assessment.Finding",
+    "report cell": "_report.assessment.MapCell",
+}
+_PACKAGE = __package__.rpartition(".")[0]
+_TAGS = {f"{_PACKAGE}.{address}": tag for tag, address in _ADDRESSES.items()}
+
+
+def tag_of(value: Any) -> str:
+    kind = type(value)
+    if (address := f"{kind.__module__}.{kind.__qualname__}") not in _TAGS:
+        raise TypeError(f"A {kind.__name__} cannot be stored in a model file.")
+    return _TAGS[address]
+
+
+def type_of(tag: str) -> Any:
+    module, _, name = _ADDRESSES[tag].rpartition(".")
+    return getattr(import_module(f"{_PACKAGE}.{module}"), name)

@@ -1,0 +1,98 @@
+"""What every stage may ask of an outcome.
+
+A label `y` is one float a row. A model gives each row a *score* for each of the outcome's
+*heads*, and the link turns scores into *means*, such as probabilities. Scores and means
+have the shape (..., n_rows, n_heads), also where there is only one head.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+LARGEST_SCORE = 9.0  # As a logit, one in 8,000: no sample of ours can tell more.
+GRID = np.linspace(-LARGEST_SCORE, LARGEST_SCORE, 73)
+
+
+class Curves(NamedTuple):
+    """Transfer functions: from a source's score to the target's mean, tabulated on GRID."""
+
+    values: np.ndarray  # (n_functions, len(GRID))
+    trust: np.ndarray  # in the score: above 0 if rising, 0 if flat and below 0 if falling
+    log_prior: np.ndarray
+
+
+class Outcome(ABC):
+    """A likelihood with its canonical link, so a gradient is mean minus response."""
+
+    classes: np.ndarray  # the labels that `y` numbers
+    metrics: ClassVar[tuple[str, ...]]  # those that a report gives
+
+    @property
+    def n_heads(self) -> int:
+        return 1
+
+    @property
+    @abstractmethod
+    def booster_objective(self) -> dict[str, Any]:
+        """LightGBM's settings for this likelihood."""
+
+    @abstractmethod
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        """The user's labels as `y`."""
+
+    def response(self, y: np.ndarray) -> np.ndarray:
+        """What the means estimate: (n_rows, n_heads)."""
+        return y[:, None]
+
+    @abstractmethod
+    def mean(self, scores: np.ndarray) -> np.ndarray:
+        """The inverse of `link`."""
+
+    @abstractmethod
+    def link(self, means: np.ndarray) -> np.ndarray:
+        """The scores that give these means."""
+
+    @abstractmethod
+    def cumulant(self, scores: np.ndarray) -> np.ndarray:
+        """The log of the likelihood's normaliser, for each row."""
+
+    @abstractmethod
+    def curvature(self, means: np.ndarray) -> np.ndarray:
+        """The second derivative of `cumulant`, as one number for each row."""
+
+    @abstractmethod
+    def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """What models are compared by, for each row: (..., n_rows)."""
+
+    @abstractmethod
+    def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The scores of a model that reads no column: (n_heads,)."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        """Whole numbers that folds should each hold an even share of."""
+
+    @abstractmethod
+    def transfer_functions(
+        self, scores: np.ndarray, y: np.ndarray, counts: np.ndarray
+    ) -> list[Curves]:
+        """The ways in which the means may follow a source's scores, with their prior."""
+
+    def misfit(self, scores: np.ndarray, response: np.ndarray) -> np.ndarray:
+        """Each row's negative log likelihood, up to a constant. Fits minimise this."""
+        return self.cumulant(scores) - np.einsum("ij,ij->i", scores, response)
+
+
+def interpolate(grid: np.ndarray, curves: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Curves that are tabulated on an even grid, at each score: (*scores.shape, n_curves)."""
+    table = np.ascontiguousarray(curves.T)
+    position = (scores.clip(grid[0], grid[-1]) - grid[0]) / (grid[1] - grid[0])
+    below = np.minimum(position.astype(np.int64), len(grid) - 2)
+    fraction = (position - below).astype(table.dtype)[..., None]
+    return table[below] + np.diff(table, axis=0)[below] * fraction
+
+
+def heavy_tailed(z: np.ndarray) -> np.ndarray:
+    """The log density of Student's t with four degrees of freedom, up to a constant."""
+    return -2.5 * np.log1p(z * z / 4)

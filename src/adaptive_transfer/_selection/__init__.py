@@ -1,1 +1,0 @@
-"""The third stage: choosing among candidates, some of which ignore the source."""

@@ -1,0 +1,89 @@
+"""Weighting the candidates by their cross-fitted loss."""
+
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy.special import softmax
+
+from .._data.sample import N_FOLDS, Sample
+from .._threads import map_threads
+from .candidates import CandidateFitter
+from .mixture import Mixture
+
+_TEMPERATURE = 0.3
+_HANDFUL = 20
+_NEGLIGIBLE = 0.01
+
+
+def fit_mixture(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> Mixture:
+    """Cross-fit every candidate, and keep those fitted on all rows that have weight."""
+    folds = sample.folds(N_FOLDS, fitter.seed)
+    samples = [sample, *(sample.without(fold) for fold in folds)]
+    whole, *parts = map_threads(fitter.fit, samples, n_jobs)
+    weights = _weigh(fitter, sample, folds, [part.means for part in parts])
+    return _keep(whole.mixture, weights)
+
+
+def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> np.ndarray:
+    """Each row's means from a mixture that was fitted and weighted without it.
+
+    This is nested cross-validation. The inner folds are the other outer ones, so the
+    fit that goes without two folds serves them both.
+    """
+    folds = sample.folds(N_FOLDS, fitter.seed)
+    pairs = list(combinations_with_replacement(range(len(folds)), 2))
+
+    def fit_without(pair: tuple[int, int]) -> np.ndarray:
+        return fitter.fit(sample.without(np.r_[folds[pair[0]], folds[pair[1]]])).means
+
+    fits = dict(
+        zip(map(frozenset, pairs), map_threads(fit_without, pairs, n_jobs), strict=True)
+    )
+    held_out = np.full((len(sample.y), sample.outcome.n_heads), np.nan)
+    for outer, fold in enumerate(folds):
+        others = [inner for inner in range(len(folds)) if inner != outer]
+        weights = _weigh(
+            fitter,
+            sample.without(fold),
+            [folds[inner] for inner in others],
+            [fits[frozenset((outer, inner))] for inner in others],
+        )
+        held_out[fold] = np.tensordot(weights, fits[frozenset([outer])][:, fold], 1)
+    return held_out
+
+
+def _weigh(
+    fitter: CandidateFitter, sample: Sample, folds: list[np.ndarray], fits: list[np.ndarray]
+) -> np.ndarray:
+    """Exponential weights, from the means of the fit without each fold.
+
+    Differences in loss are noisy on the scale of sqrt(n), so that sets the temperature:
+    near-ties are averaged, and clear losers vanish.
+    """
+    losses = sum(
+        sample.outcome.losses(means[:, fold], sample.y[fold]) @ sample.counts[fold]
+        for fold, means in zip(folds, fits, strict=True)
+    )
+    # A handful of labels cannot say that the source needs correcting.
+    caution = 1 + (_HANDFUL / sample.size) ** 2
+    odds = [s.odds * (caution if s.start == "source" else 1) for s in fitter.specifications]
+    temperature = _TEMPERATURE * np.sqrt(sample.size + _HANDFUL)
+    weights = softmax(np.log(odds) - losses / temperature)
+    weights[weights < _NEGLIGIBLE] = 0
+    return weights / weights.sum()
+
+
+def _keep(mixture: Mixture, weights: np.ndarray) -> Mixture:
+    """The candidates that have weight, and only the parts that they read."""
+    kept = [mixture.candidates[number] for number in np.flatnonzero(weights)]
+    used = sorted({candidate.basis for candidate in kept if candidate.basis is not None})
+    return replace(
+        mixture,
+        candidates=tuple(
+            c if c.basis is None else replace(c, basis=used.index(c.basis)) for c in kept
+        ),
+        weights=weights[weights > 0],
+        tree=mixture.tree if any(candidate.adds_tree for candidate in kept) else None,
+        bases=tuple(mixture.bases[number] for number in used),
+    )

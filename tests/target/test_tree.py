@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+from adaptive_transfer._data.cells import contains, contains_each, halves, propose_splits
+from adaptive_transfer._data.encoder import Feature
+from adaptive_transfer._data.sample import Sample
+from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._outcomes.base import GRID
+from adaptive_transfer._target.posterior import Splits, TreeLikelihood
+from adaptive_transfer._target.tree import AveragedTree
+
+
+@pytest.fixture
+def mixed():
+    """Codes with gaps and a category, and their features."""
+    random = np.random.default_rng(0)
+    codes = np.column_stack([random.normal(size=60), random.integers(3, size=60)])
+    codes[random.random(codes.shape) < 0.15] = np.nan
+    return codes, (Feature("a", "number", True), Feature("b", "category", True, tuple("xyz")))
+
+
+def test_halves_always_partition_their_cell(mixed):
+    codes, features = mixed
+    splits, _ = propose_splits(codes, features, 4)
+    for cell in (half for split in splits for half in halves((), split)):
+        for split in splits:
+            assert np.array_equal(
+                contains_each(halves(cell, split), codes).sum(0), contains(cell, codes)
+            )
+
+
+def test_evidence_equals_the_plain_sum_over_functions(mixed):
+    codes, features = mixed
+    random = np.random.default_rng(1)
+    scores, y = 2 * random.normal(size=(60, 2)), random.integers(2, size=60)
+    sample = Sample(BERNOULLI, 1.0 * y, random.random(60), np.arange(60))
+    likelihood = TreeLikelihood(
+        scores[..., None], sample, Splits.propose(codes, features, np.ones(2), 3)
+    )
+    family = likelihood.family
+    root = likelihood.in_cell(np.ones(60, bool), family.log_prior)
+    p = np.array(
+        [
+            np.interp(scores[:, r], GRID, c)
+            for r, c in zip(family.reads, family.curves, strict=True)
+        ]
+    )
+    terms = np.log(np.where(y, p, 1 - p)) * sample.counts
+    assert root.evidence == pytest.approx(logsumexp(terms.sum(1) + family.log_prior), abs=1e-3)
+    for split, passes in enumerate(likelihood.splits.passes):
+        expected = [
+            logsumexp(terms[:, rows].sum(1) + root.side_prior) for rows in (~passes, passes)
+        ]
+        assert root.side_evidence[:, split] == pytest.approx(expected, abs=1e-3)
+    probabilities = AveragedTree.fit(likelihood).means(codes, scores[..., None])
+    assert ((probabilities > 0) & (probabilities < 1)).all()

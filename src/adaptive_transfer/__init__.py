@@ -1,4 +1,4 @@
-"""Binary classification from many cheap or borrowed labels and a few true ones."""
+"""Classes and numbers, learnt from many cheap or borrowed labels and a few true ones."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,16 +7,24 @@ if TYPE_CHECKING:
     from ._estimators.neighbors import AdaptiveNeighborsClassifier
     from ._estimators.paper import ATLClassifier
     from ._estimators.persistence import load, save
-    from ._estimators.transfer import TransferClassifier
+    from ._estimators.transfer import TransferClassifier, TransferRegressor
 
-__version__ = "0.2.0"
-__all__ = ["ATLClassifier", "AdaptiveNeighborsClassifier", "TransferClassifier", "load", "save"]
+__version__ = "0.3.0"
+__all__ = [
+    "ATLClassifier",
+    "AdaptiveNeighborsClassifier",
+    "TransferClassifier",
+    "TransferRegressor",
+    "load",
+    "save",
+]
 
 # Imported on first use, so that `atl --help` does not wait for scikit-learn and numba.
 _HOMES = {
     "ATLClassifier": "._estimators.paper",
     "AdaptiveNeighborsClassifier": "._estimators.neighbors",
     "TransferClassifier": "._estimators.transfer",
+    "TransferRegressor": "._estimators.transfer",
     "load": "._estimators.persistence",
     "save": "._estimators.persistence",
 }

@@ -5,7 +5,7 @@ import unicodedata
 
 def fold(text: str) -> str:
     """What all spellings of one name or level have in common."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
 
 
 def printable(line: str, filler: str) -> str:

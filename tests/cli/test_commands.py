@@ -54,7 +54,7 @@ def predictions(atl, options="new.csv"):
 def test_it_equals_the_library(atl, fitted, tables):
     output = atl(FIT + " --method paper" * (type(fitted).__name__ == "ATLClassifier"))
     assert "The positive class is 'yes'" in output.err
-    assert "it holds the features" in output.err
+    assert "Before you share it: it holds" in output.err
     assert output.out.strip() == str(fitted.report())
     result = predictions(atl)
     assert list(result) == ["prediction", "probability"]

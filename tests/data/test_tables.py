@@ -48,7 +48,8 @@ def test_units_change_next_to_nothing(kind, fitted, patients, new_patients):
 
 def test_new_categories_and_gaps_work(fitted, new_patients):
     X, y = new_patients
-    assert fitted.score(X.assign(ward="east", smoker=None, seen=pd.NaT, extra=1), y) > 0.65
+    with pytest.warns(UserWarning, match="'ward' has a level that is new.* 600 rows"):
+        assert fitted.score(X.assign(ward="east", smoker=None, seen=pd.NaT, extra=1), y) > 0.65
 
 
 def test_a_known_category_in_another_letter_case_is_known(fitted, new_patients):
@@ -99,7 +100,7 @@ def test_with_no_usable_column_it_predicts_the_commoner_class(kind):
 
 
 BAD_INPUT = {
-    "maybe": lambda d: {"y": np.r_[d["y"][1:], ["maybe"]]},
+    "'yse'": lambda d: {"y": np.r_[d["y"][1:], ["yse"]]},
     "X has 120 rows, but y has 119": lambda d: {"y": d["y"][1:]},
     "X_source has 800 rows, but y_source has 799": lambda d: {"y_source": d["y_source"][1:]},
     r"\[0, 1\] are named unlike": lambda d: {"y_source": 1 * (d["y_source"] == "yes")},

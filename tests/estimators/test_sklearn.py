@@ -11,19 +11,23 @@ from adaptive_transfer import (
     AdaptiveNeighborsClassifier,
     ATLClassifier,
     TransferClassifier,
+    TransferRegressor,
     datasets,
 )
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, TransferClassifier):
+    if isinstance(estimator, TransferClassifier | TransferRegressor):
         reason = "These are sampling weights: a weight of 2 is not two independent rows."
-        return {"check_sample_weight_equivalence_on_dense_data": reason}
+        return {
+            f"check_sample_weight_equivalence_on_{form}_data": reason
+            for form in ("dense", "sparse")
+        }
     return {}
 
 
 @parametrize_with_checks(
-    [AdaptiveNeighborsClassifier(), ATLClassifier(), TransferClassifier()],
+    [AdaptiveNeighborsClassifier(), ATLClassifier(), TransferClassifier(), TransferRegressor()],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):

@@ -101,7 +101,7 @@ def test_with_too_few_labels_it_invents_nothing(kind, n_target):
 def test_the_work_is_done_once_and_only_on_demand(patients, monkeypatch):
     calls, assess = [], transfer.assess_transfer
     monkeypatch.setattr(
-        transfer, "assess_transfer", lambda rows: calls.append(1) or assess(rows)
+        transfer, "assess_transfer", lambda *fit: calls.append(1) or assess(*fit)
     )
     model = fit(**patients)
     assert not calls

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import logsumexp
 
 from adaptive_transfer._data.cells import contains, contains_each, halves, propose_splits
-from adaptive_transfer._data.encoder import Feature
+from adaptive_transfer._data.features import Feature
 from adaptive_transfer._data.sample import Sample
 from adaptive_transfer._outcomes import BERNOULLI
 from adaptive_transfer._outcomes.base import GRID
@@ -53,5 +53,5 @@ def test_evidence_equals_the_plain_sum_over_functions(mixed):
             logsumexp(terms[:, rows].sum(1) + root.side_prior) for rows in (~passes, passes)
         ]
         assert root.side_evidence[:, split] == pytest.approx(expected, abs=1e-3)
-    probabilities = AveragedTree.fit(likelihood).means(codes, scores[..., None])
+    probabilities = AveragedTree.fit(likelihood).means(BERNOULLI, codes, scores[..., None])
     assert ((probabilities > 0) & (probabilities < 1)).all()

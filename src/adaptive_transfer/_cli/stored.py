@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.table import as_table
+from .._data.table import Table
 from .._files import stream_table
 from .._model_file import read_model
 from .classes import default_positive
@@ -27,13 +27,15 @@ class StoredModel:
 
     def stream(self, keep: Sequence[str] = ()) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
         """Batches of the file's probabilities of the positive class, and its kept columns."""
-        kinds = {f.name: f.kind for f in self.model.encoder.features}
+        kinds = self.model.columns
         options, n_rows = self.options, 0
         with progress("Predicting") as bar:
             for features, kept in stream_table(
                 options.file, kinds, keep=keep, encoding=options.encoding
             ):
-                second = self.model.means(as_table(features), options.jobs)[:, 0]
+                second = self.model.means(
+                    Table(features, len(next(iter(features.values())))), options.jobs
+                )[:, 0]
                 n_rows += len(second)
                 bar.set_postfix_str(f"{n_rows:,} rows")
                 yield second if self.positive else 1 - second, kept

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .encoder import Feature
+from .features import Feature
 
 _OPPOSITE = {">=": "<", "<": ">=", "==": "!=", "!=": "=="}
 

@@ -53,6 +53,11 @@ class Sample:
         """The scores of a model that reads no column."""
         return self.outcome.baseline(self.y, self.counts)
 
+    @cached_property
+    def information(self) -> float:
+        """The size, reduced where a class is rare."""
+        return self.outcome.information(self.y, self.counts)
+
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.outcome, self.y[rows], self.weights[rows], self.groups[rows])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_MOST_INDICATORS = 24  # per categorical feature
+MOST_INDICATORS = 24  # per categorical feature
 _BLOCK_ROWS = 4096
 _MOST_ROWS_READ = 20_000
 
@@ -32,7 +32,7 @@ class Scaler:
             found = [np.nan] if 0 < len(present) < len(values) else []
             if categorical[column]:
                 seen, counts = np.unique(present, return_counts=True)
-                common = np.argsort(-counts, kind="stable")[:_MOST_INDICATORS]
+                common = np.argsort(-counts, kind="stable")[:MOST_INDICATORS]
                 found += list(seen[common])
             elif len(present):
                 # Tails are trimmed so that one wild value cannot flatten a column.

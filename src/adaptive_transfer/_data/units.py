@@ -1,19 +1,25 @@
 """Spotting columns that are on different scales in the two samples."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from .encoder import numeric_id
-from .table import Table, kind_of
+from .table import kind_of
 
 _MOST_ROWS_READ = 5_000
 
 
-def mismatched_columns(target: Table, source: Table) -> list[str]:
-    """The shared numeric columns that are further apart than populations ever are."""
+def mismatched_columns(
+    target: Mapping[str, np.ndarray], source: Mapping[str, np.ndarray]
+) -> list[str]:
+    """The shared numeric columns that are further apart than populations ever are.
+
+    Evenly spaced quantiles can stand in for the source's values.
+    """
     pairs = {}
-    for name, values in target.columns.items():
-        both = [values, source.columns.get(name, values[:0])]
-        if all(kind_of(column) == "number" and not numeric_id(name, column) for column in both):
+    for name in target.keys() & source.keys():
+        both = [target[name], source[name]]
+        if all(kind_of(column) == "number" for column in both):
             both = [column[:: len(column) // _MOST_ROWS_READ + 1] for column in both]
             ours, theirs = (column[np.isfinite(column)] for column in both)
             if _has_a_scale(ours) and _has_a_scale(theirs):

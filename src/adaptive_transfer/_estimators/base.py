@@ -1,5 +1,6 @@
 """What the estimators share."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -9,7 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.frames import as_new_rows
 from .._data.labels import positive_index
+from .._data.novelty import NoveltyTally
 from .._data.table import Table
 from .._lazy import is_dask, map_rows
 from .._report.assessment import Assessment
@@ -40,8 +43,7 @@ class Classifier(ClassifierMixin, Estimator):
         check_is_fitted(self)
         if is_dask(X):
             return self._lazily("predict_proba", X, np.empty((0, len(self.classes_))))
-        means = self._means(X)
-        return np.hstack([1 - means, means])
+        return self._probabilities(X)
 
     def predict(self, X: Any) -> Any:
         """The most probable class of each row. Lazy if X is."""
@@ -55,8 +57,11 @@ class Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_class = False
         return tags
 
+    def _probabilities(self, X: Any) -> np.ndarray:
+        return self._model.outcome.decode(self._means(X))
+
     def _class_numbers(self, X: Any) -> np.ndarray:
-        return self.predict_proba(X).argmax(axis=1)
+        return self._probabilities(X).argmax(axis=1)
 
 
 class Suggestion(NamedTuple):
@@ -81,14 +86,22 @@ class TableEstimator(Estimator):
             raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
         positive = 1 if self._positive is None else self._positive
         if pos_label is not None:
-            positive = positive_index(self.classes_, pos_label)
+            positive = positive_index(self._model.outcome.classes, pos_label)
         return Report(self._assess(), positive, float(threshold))
 
     def suggest(self, X: Any, count: int, random_state: Any = None) -> Suggestion:
         """Draw `count` rows of unlabelled X, favouring those with an uncertain label."""
         check_is_fitted(self)
-        random = check_random_state(random_state)
-        return Suggestion(*draw_informative(self._means(X)[:, 0], count, random))
+        table = self._table(X)
+        spread = self._model.deviations(table, self._model.means(table, self.n_jobs))
+        return Suggestion(*draw_informative(spread, count, check_random_state(random_state)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds no more than a file does, so the report's work is done first."""
+        state = dict(super().__getstate__())
+        if state.get("_assessment") is not None:
+            state["_assessment"] = self._assess().published()
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -98,13 +111,15 @@ class TableEstimator(Estimator):
     def _adopt(
         self,
         model: Any,
-        assessment: Assessment | Callable[[], Assessment],
+        assessment: Assessment | Callable[[], Assessment] | None,
         positive: int | None = None,
     ) -> Self:
         """Take on a fitted model, from `fit` or from a file."""
         self._model, self._assessment, self._positive = model, assessment, positive
-        self.classes_, self.left_out_ = model.outcome.classes, dict(model.encoder.left_out)
-        self.n_features_in_ = len(model.encoder.names)
+        self.columns_, self.left_out_ = model.columns, dict(model.encoder.left_out)
+        self.n_features_in_ = model.encoder.n_columns
+        if len(model.outcome.classes):
+            self.classes_ = model.outcome.classes
         self.__dict__.pop("feature_names_in_", None)
         if model.encoder.named:
             self.feature_names_in_ = np.array(model.encoder.names, object)
@@ -112,17 +127,24 @@ class TableEstimator(Estimator):
 
     def _state(self) -> tuple[Any, Assessment, int | None]:
         """The arguments of `_adopt`."""
-        return self._model, self._assess(), self._positive
+        return self._model, self._assess().published(), self._positive
 
     def _assess(self) -> Assessment:
         assessment = self._assessment
+        if assessment is None:
+            raise ValueError("This model was stored as another's source, without its report.")
         if callable(assessment):
             with serial_blas():
                 self._assessment = assessment = assessment()  # This lets go of the rows.
         return assessment
 
     def _table(self, X: Any) -> Table:
-        return self._model.encoder.select(X, type(self).__name__)
+        table = as_new_rows(X, self._model.encoder, self._model.columns, type(self).__name__)
+        tally = NoveltyTally(self._model.encoders)
+        tally.add(table)
+        for message in tally.messages():
+            warnings.warn(message, stacklevel=5)
+        return table
 
     def _means(self, X: Any) -> np.ndarray:
         return self._model.means(self._table(X), self.n_jobs)

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data.encoder import LARGEST_VALUE
+from .._data.features import LARGEST_VALUE
+from .._data.frames import as_table
 from .._data.labels import as_vector, find_classes
-from .._data.table import as_table
 from .._kernels.index import NeighborIndex, to_residuals
-from .._outcomes import Binary
+from .._outcomes import BERNOULLI, Binary
 from .._paper.lepski import LepskiRule
 from .base import Classifier
 
@@ -74,7 +74,7 @@ class AdaptiveNeighborsClassifier(Classifier):
             raise ValueError(f"sigma must be a positive number, not {self.sigma!r}.")
         X = self._as_points(X, reset=True)
         y = as_vector(y, "y", len(X), "X")
-        classes = find_classes(y, y[:0])
+        classes = find_classes(y, most=2)
         if np.ndim(thresholds):
             thresholds = as_vector(thresholds, "thresholds", len(X), "X")
         if not np.all((np.asarray(thresholds) >= 0) & (np.asarray(thresholds) <= 1)):
@@ -93,8 +93,10 @@ class AdaptiveNeighborsClassifier(Classifier):
         check_is_fitted(self, "classes_")
         return self._rule.stop(self._as_points(X), self.n_jobs)[0]
 
-    def _means(self, X: Any) -> np.ndarray:
-        return self._rule.probability(self._as_points(X), self.n_jobs)[:, None]
+    def _probabilities(self, X: Any) -> np.ndarray:
+        return BERNOULLI.decode(
+            self._rule.probability(self._as_points(X), self.n_jobs)[:, None]
+        )
 
     def _class_numbers(self, X: Any) -> np.ndarray:
         return self._rule.says_one(self._as_points(X), self.n_jobs)

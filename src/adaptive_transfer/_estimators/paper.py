@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._data.samples import check_samples
+from .._data.samples import Given, check_samples
 from .._lazy import is_dask
 from .._paper.model import PaperFit, PaperModel
 from .._report.paper import assess_paper
@@ -38,6 +38,8 @@ class ATLClassifier(Classifier, TableEstimator):
     tree_ : list of dict
         Its cells, each with `conditions` in the user's names and units, and the
         `threshold` that neighbours in that cell are measured against.
+    columns_ : dict of str to str
+        Each column that is used, and how it is read.
     left_out_ : dict of str to str
         Each column that is not used, and why.
 
@@ -69,7 +71,7 @@ class ATLClassifier(Classifier, TableEstimator):
                 "ATLClassifier keeps every source row in memory, so it cannot take a Dask "
                 "source. Use TransferClassifier, or pass X_source.compute()."
             )
-        samples = check_samples(X, y, X_source, y_source)
+        samples = check_samples(Given(X, y, X_source, y_source), "two classes")
         fit = PaperFit(samples, self.shuffle, draw_seed(self.random_state), self.n_jobs)
         return self._adopt(fit.model, partial(assess_paper, fit))
 

@@ -1,68 +1,42 @@
-"""The recommended estimator."""
+"""The recommended estimators."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from .._data.samples import check_samples
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._data.samples import Given, Task, check_samples
+from .._data.table import Table
 from .._lazy import is_dask
 from .._report.transfer import assess_transfer
-from .._source.external import ExternalLearner, is_frozen
+from .._source.external import ExternalLearner, frozen_source
 from .._source.fitting import Learner
+from .._source.model import Source
+from .._source.shared import whole_source
 from .._target.fitting import fit_target, score_target
 from .._target.model import TransferModel
 from .._threads import serial_blas
 from .base import Classifier, TableEstimator, draw_seed
 
 
-class TransferClassifier(Classifier, TableEstimator):
-    """The best classifier for a few true labels, given many cheap or borrowed ones.
+class TransferEstimator(TableEstimator):
+    """The three stages, for any outcome."""
 
-    A blend of learners scores each row on the source's terms. A tree of transfer
-    functions, averaged over partitions, turns that score into a target probability.
-    Cross-fitted log loss then weights the tree against corrected versions of it and
-    against models that ignore the source. There is nothing to tune.
+    __metadata_request__fit = dict.fromkeys(Given._fields[2:], True)
 
-    Parameters
-    ----------
-    source_estimator : classifier or None, default=None
-        Learns the source in place of the built-in blend. One that is already fitted,
-        wrapped in `sklearn.frozen.FrozenEstimator`, needs no source rows.
-    proxy_feature : str, int or None, default=None
-        The name or position of a column that holds the cheap label or score and is
-        known at prediction too. The source model does not see it.
-    random_state : int, RandomState or None, default=None
-        Seeds the folds and the learners.
-    n_jobs : int or None, default=None
-        Threads. None means 1, and -1 means every core.
-
-    Attributes
-    ----------
-    weights_ : dict of str to float
-        The weight of each candidate in the model.
-    left_out_ : dict of str to str
-        Each column that is not used, and why.
-
-    Examples
-    --------
-    >>> from adaptive_transfer.datasets import two_cells
-    >>> data = two_cells().sample(n_source=5000, n_target=600, random_state=0)
-    >>> model = TransferClassifier(random_state=0).fit(**data)
-    >>> model.predict([[0.125, 0.8], [0.375, 0.2]])
-    array([1, 0])
-    >>> model.report().to_dict()["verdict"]
-    'helps'
-    """
-
-    __metadata_request__fit = dict.fromkeys(
-        ("X_source", "y_source", "source_names", "sample_weight", "groups", "groups_source"),
-        True,
-    )
+    _task: ClassVar[Task]
 
     def __init__(
         self,
         *,
         source_estimator: Any = None,
-        proxy_feature: str | int | None = None,
+        proxy_feature: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -82,6 +56,7 @@ class TransferClassifier(Classifier, TableEstimator):
         sample_weight: Any = None,
         groups: Any = None,
         groups_source: Any = None,
+        time: Any = None,
     ) -> Self:
         """Fit on target rows X, y and source rows X_source, y_source.
 
@@ -91,48 +66,68 @@ class TransferClassifier(Classifier, TableEstimator):
             The rows with true labels.
         X_source, y_source : table and labels, or None
             The rows with cheap or borrowed labels. They may be Dask collections.
+            `y_source` may be a table with a column for each labeller, in which a gap
+            means that the labeller abstained.
         source_names : array-like of shape (n_source_rows,), optional
             Which source each source row came from.
         sample_weight : array-like of shape (n_rows,), optional
             Sampling weights: 1 / the chance that a row was labelled, on any scale.
         groups, groups_source : array-like, optional
             Ids, such as patients, that may repeat within and between the samples.
+        time : array-like of shape (n_rows,), optional
+            When each target row was observed, as dates or numbers. The report then
+            measures on later rows than were fitted.
         """
-        seed, estimator = draw_seed(self.random_state), self.source_estimator
-        frozen = estimator if is_frozen(estimator) else None
-        learner: Any = Learner if estimator is None else partial(ExternalLearner, estimator)
-        if estimator is not None and frozen is None and X_source is None:
+        given = Given(
+            X, y, X_source, y_source, source_names, sample_weight, groups, groups_source, time
+        )
+        seed, frozen = draw_seed(self.random_state), self._frozen(X_source is not None)
+        learner, given = self._learner(given, bool(frozen), seed)
+        known = [np.asarray(getattr(each, "classes_", ())) for each in frozen.values()]
+        samples = check_samples(given, self._task, known)
+        with serial_blas():
+            received = partial(_as_sources, frozen)
+            target = score_target(
+                samples, learner, received, self.proxy_feature, seed, self.n_jobs
+            )
+            model = fit_target(target)
+        return self._adopt(model, partial(assess_transfer, target, model))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _frozen(self, has_rows: bool) -> dict[str, Any]:
+        """The sources that come as fitted models, by name."""
+        given = self.source_estimator
+        if isinstance(given, FrozenEstimator):
+            return {"model" if has_rows else "source": given.estimator}
+        named = given if isinstance(given, Mapping) else {}
+        unfrozen = [each for each in named.values() if not isinstance(each, FrozenEstimator)]
+        if unfrozen or (given is not None and not named and not has_rows):
             raise ValueError(
                 "source_estimator needs X_source and y_source. If it is already fitted, "
-                "wrap it in sklearn.frozen.FrozenEstimator."
+                "wrap it in sklearn.frozen.FrozenEstimator, and so each model in a dict."
             )
-        if is_dask(X_source):
-            from .._source.distributed import DaskLearner, DaskRows
+        return {str(name): named[name].estimator for name in sorted(named, key=str)}
 
-            if any(given is not None for given in (estimator, source_names)):
-                raise ValueError("A Dask source takes no source_estimator or source_names.")
-            if groups is None and groups_source is not None:
-                raise ValueError("With a Dask source, groups_source needs groups too.")
-            remote = DaskRows(X_source, y_source, groups_source, seed)
-            X_source, y_source, groups_source = remote.X, remote.y, remote.groups
-            learner = partial(DaskLearner, remote)
-        known_labels = () if frozen is None else frozen.classes_
-        samples = check_samples(
-            X,
-            y,
-            X_source,
-            y_source,
-            source_names,
-            sample_weight,
-            groups,
-            groups_source,
-            known_labels,
+    def _learner(self, given: Given, is_frozen: bool, seed: int) -> tuple[Any, Given]:
+        """Who learns from the source's rows, and those of them that are in memory."""
+        estimator = None if is_frozen else self.source_estimator
+        if not is_dask(given.X_source):
+            return Learner if estimator is None else partial(ExternalLearner, estimator), given
+        from .._source.distributed import DaskLearner, DaskRows
+
+        if estimator is not None or given.source_names is not None:
+            raise ValueError("A Dask source takes no source_estimator or source_names.")
+        if given.groups is None and given.groups_source is not None:
+            raise ValueError("With a Dask source, groups_source needs groups too.")
+        remote = DaskRows(given.X_source, given.y_source, given.groups_source, seed)
+        sampled = given._replace(
+            X_source=remote.X, y_source=remote.y, groups_source=remote.groups
         )
-        with serial_blas():
-            target = score_target(
-                samples, learner, frozen, self.proxy_feature, seed, self.n_jobs
-            )
-            return self._adopt(fit_target(target), partial(assess_transfer, target))
+        return partial(DaskLearner, remote), sampled
 
     def _adopt(
         self, model: TransferModel, assessment: Any, positive: int | None = None
@@ -140,3 +135,104 @@ class TransferClassifier(Classifier, TableEstimator):
         names = [candidate.name for candidate in model.mixture.candidates]
         self.weights_ = dict(zip(names, model.mixture.weights.tolist(), strict=True))
         return super()._adopt(model, assessment, positive)
+
+
+class TransferClassifier(Classifier, TransferEstimator):
+    """The best classifier for a few true labels, given many cheap or borrowed ones.
+
+    A blend of learners scores each row on the source's terms. A tree of transfer
+    functions, averaged over partitions, turns that score into target probabilities.
+    Cross-fitted log loss then weights the tree against corrected versions of it and
+    against models that ignore the source. There is nothing to tune.
+
+    Parameters
+    ----------
+    source_estimator : estimator, dict or None, default=None
+        Learns the source in place of the built-in blend. One that is already fitted,
+        wrapped in `sklearn.frozen.FrozenEstimator`, needs no source rows. A dict names
+        several such models.
+    proxy_feature : str, int, list or None, default=None
+        The names or positions of columns that hold a cheap label or score and are known
+        at prediction too. The source model does not see them.
+    random_state : int, RandomState or None, default=None
+        Seeds the folds and the learners.
+    n_jobs : int or None, default=None
+        Threads. None means 1, and -1 means every core.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The target's labels, or the source's if those include all of the target's.
+    weights_ : dict of str to float
+        The weight of each candidate in the model.
+    columns_ : dict of str to str
+        Each column that is used, and how it is read.
+    left_out_ : dict of str to str
+        Each column that is not used, and why.
+
+    Examples
+    --------
+    >>> from adaptive_transfer.datasets import two_cells
+    >>> data = two_cells().sample(n_source=5000, n_target=600, random_state=0)
+    >>> model = TransferClassifier(random_state=0).fit(**data)
+    >>> model.predict([[0.125, 0.8], [0.375, 0.2]])
+    array([1, 0])
+    >>> model.report().to_dict()["verdict"]
+    'helps'
+    """
+
+    _task = "classes"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = True
+        return tags
+
+
+class TransferRegressor(RegressorMixin, TransferEstimator):
+    """The best predictor of a number from a few true values and many cheap or borrowed ones.
+
+    It has the stages, the parameters and the attributes of `TransferClassifier`. The
+    source's outcome may be in other units, on another scale, or classes.
+
+    Examples
+    --------
+    >>> from adaptive_transfer.datasets import rents
+    >>> data = rents().sample(n_source=2000, n_target=100, random_state=0)
+    >>> model = TransferRegressor(random_state=0).fit(**data)
+    >>> model.predict_interval(data["X"], level=0.9).shape
+    (100, 2)
+    """
+
+    _task = "number"
+
+    def predict(self, X: Any) -> Any:
+        """The expected value of each row. Lazy if X is."""
+        check_is_fitted(self)
+        if is_dask(X):
+            return self._lazily("predict", X, np.empty(0))
+        return self._model.outcome.decode(self._means(X))
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Any:
+        """Bounds that hold a share `level` of the true values: (n_rows, 2). Lazy if X is."""
+        check_is_fitted(self)
+        if not 0 < level < 1:
+            raise ValueError(f"The level must be between 0 and 1, not {level}.")
+        if is_dask(X):
+            return self._lazily("predict_interval", X, np.empty((0, 2)), level=level)
+        table = self._table(X)
+        return self._model.interval(table, self._model.means(table, self.n_jobs), level)
+
+
+def _as_sources(frozen: dict[str, Any], table: Table) -> Iterator[Source]:
+    """A model of ours that has had no true labels is opened up into its own sources."""
+    for name, estimator in frozen.items():
+        if not isinstance(estimator, TransferEstimator):
+            yield frozen_source(name, estimator, table)
+        elif (model := estimator._model).n_labels:
+            yield whole_source(name, model)
+        else:
+            several = len(model.sources) > 1
+            yield from (
+                replace(s, name=f"{name}: {s.name}" if several else name) for s in model.sources
+            )

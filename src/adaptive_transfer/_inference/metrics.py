@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from .._data.sample import Sample
 from .._learners.glm import fit_glm
-from .._outcomes.binary import LEAST_LIKELIHOOD
+from .._outcomes.base import LEAST_LIKELIHOOD
 from .intervals import Interval, around, linearize, margin, positive_mean, proportion, unknown
 
 _FITTING_LUCK = 2.0  # in nats: the usual cost of a few fitted parameters

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .._outcomes import Outcome
 
-_MOST_STEPS = 40
+_MOST_STEPS = 60
+_MEMORY = 10  # steps
 _TOLERANCE = 0.01  # of the log posterior
+_ROUGH_TOLERANCE = 1e-3  # as a share of it, where steps are many
 _SHORTEST_STEP = 1e-4
 _BLOCK_ROWS = 2048
 
@@ -17,7 +20,7 @@ Solver = Callable[[np.ndarray], np.ndarray]
 
 def fit_glm(
     outcome: Outcome,
-    features: np.ndarray,
+    features: Any,
     y: np.ndarray,
     counts: np.ndarray | float = 1.0,
     offset: np.ndarray | float = 0.0,
@@ -26,14 +29,17 @@ def fit_glm(
 
     Scale a feature to change its prior. Each step is halved until it helps: full steps
     diverge on separable rows. The Hessian is most of the work, so it is kept, with BFGS
-    updates, for as long as the gains shrink quickly.
+    updates, for as long as the gains shrink quickly. Several heads share one Hessian, and
+    sparse features have only its diagonal. Those are rough anyway, so they are kept.
     """
     n_rows, n_features = features.shape
     coefficients = np.zeros((n_features, outcome.n_heads))
     if not n_rows:
         return coefficients
-    gram = features @ features.T if n_rows < n_features else None
-    response, counts = outcome.response(y), np.full(n_rows, counts)
+    is_dense = isinstance(features, np.ndarray)
+    is_exact = is_dense and outcome.n_heads == 1
+    gram = features @ features.T if is_dense and n_rows < n_features else None
+    response, counts = outcome.response(y), np.full(n_rows, counts) * outcome.precision
     scores = np.zeros(response.shape) + offset
 
     def loss(coefficients: np.ndarray, scores: np.ndarray) -> float:
@@ -41,45 +47,53 @@ def fit_glm(
         return float(misfit + np.vdot(coefficients, coefficients) / 2)
 
     def slope(coefficients: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return features.T @ (counts[:, None] * (outcome.mean(scores) - response)) + coefficients
+        errors = counts[:, None] * (outcome.mean(scores) - response)
+        return features.T @ errors.astype(features.dtype) + coefficients
 
     def curvatures(scores: np.ndarray) -> np.ndarray:
         return counts * outcome.curvature(outcome.mean(scores))
 
     current, gradient = loss(coefficients, scores), slope(coefficients, scores)
     # A sample of rows does for the first Hessian. It may miss rare columns, so no other.
-    gain, n_sampled = np.inf, max(_BLOCK_ROWS, 4 * n_features)
+    gain, n_sampled = np.inf, max(_BLOCK_ROWS, 4 * n_features) if is_exact else n_rows
     solve = _invert_hessian(features, gram, _thin(curvatures(scores), n_sampled))
+    history: list[tuple[np.ndarray, np.ndarray]] = []
     for _ in range(_MOST_STEPS):
-        step = -solve(gradient)
-        change, length = features @ step, 1.0
+        step = -_with_history(solve, history, gradient, rescale=not is_exact)
+        change, length = features @ step.astype(features.dtype), 1.0
         while (new := loss(coefficients + step, scores + change)) > current:
             if length <= _SHORTEST_STEP:
-                break
+                return coefficients
             step, change, length = step / 2, change / 2, length / 2
         coefficients, scores = coefficients + step, scores + change
         brisk = current - new < gain / 2 and length == 1
         current, gain = new, current - new
-        if gain < _TOLERANCE * (1 if brisk else 0.1):
+        enough = max(
+            _TOLERANCE * outcome.dispersion(current / (counts.sum() or 1)),
+            0 if is_exact else _ROUGH_TOLERANCE * current,
+        )
+        if gain < enough * (1 if brisk else 0.1):
             break
         previous, gradient = gradient, slope(coefficients, scores)
-        if brisk:
-            solve = _update(solve, step, gradient - previous)
-        else:
-            solve = _invert_hessian(features, gram, curvatures(scores))
+        history = [*history[-_MEMORY:], (step, gradient - previous)]
+        if is_exact and not brisk:
+            solve, history = _invert_hessian(features, gram, curvatures(scores)), []
     return coefficients
 
 
-def combine(features: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+def combine(features: Any, coefficients: np.ndarray) -> np.ndarray:
     """`features @ coefficients`, but rounding the same way in a batch of any size."""
+    if not isinstance(features, np.ndarray):
+        return features @ coefficients
     rows, heads = np.ascontiguousarray(features), np.ascontiguousarray(coefficients.T)
     return np.einsum("ij,kj->ik", rows, heads)
 
 
-def _invert_hessian(
-    features: np.ndarray, gram: np.ndarray | None, weights: np.ndarray
-) -> Solver:
+def _invert_hessian(features: Any, gram: np.ndarray | None, weights: np.ndarray) -> Solver:
     """Through the dual system if `gram` is given, because then that is the smaller."""
+    if not isinstance(features, np.ndarray):
+        diagonal = 1 + features.power(2).T @ weights[:, None]
+        return lambda vector: vector / diagonal
     if gram is not None:
         roots = np.sqrt(weights)[:, None]
         dual = _invert_shifted(roots * gram * roots.T)
@@ -102,16 +116,24 @@ def _thin(weights: np.ndarray, n_kept: int) -> np.ndarray:
     return each * np.diff(np.floor(np.cumsum(weights) / each + 0.5), prepend=0)
 
 
-def _update(solve: Solver, step: np.ndarray, response: np.ndarray) -> Solver:
-    """BFGS: a solver that also knows the gradient's `response` to a step."""
-    curvature = np.vdot(step, response)
-
-    def updated(vector: np.ndarray) -> np.ndarray:
-        along = np.vdot(step, vector) / curvature
-        rest = solve(vector - along * response)
-        return rest + (along - np.vdot(response, rest) / curvature) * step
-
-    return updated
+def _with_history(
+    solve: Solver,
+    history: list[tuple[np.ndarray, np.ndarray]],
+    vector: np.ndarray,
+    rescale: bool,
+) -> np.ndarray:
+    """L-BFGS: a solve that also knows how the gradient responded to each past step."""
+    alongs = []
+    for step, response in reversed(history):
+        alongs.append(np.vdot(step, vector) / np.vdot(step, response))
+        vector = vector - alongs[-1] * response
+    vector = solve(vector)
+    if rescale and history:
+        step, response = history[-1]
+        vector = vector * (np.vdot(step, response) / np.vdot(response, solve(response)))
+    for (step, response), along in zip(history, reversed(alongs), strict=True):
+        vector = vector + (along - np.vdot(response, vector) / np.vdot(step, response)) * step
+    return vector
 
 
 def _invert_shifted(matrix: np.ndarray) -> Solver:

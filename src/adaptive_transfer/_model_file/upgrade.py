@@ -24,9 +24,11 @@ def from_version_1(root: dict[str, Any]) -> dict[str, Any]:
         model: Any = state | {"_rule": _rule(state["_rule"])}
     else:
         old = state["model"]
-        outcome = Record("two classes", classes=old["classes"])
-        model = (_paper if estimator == "ATLClassifier" else _transfer)(old, outcome)
-        assessment = _assessment(state["evidence"], outcome)
+        outcome = Record("two classes", classes=old["classes"], largest_score=_LARGEST_SCORE)
+        evidence = state["evidence"]
+        is_paper = estimator == "ATLClassifier"
+        model = _paper(old, outcome) if is_paper else _transfer(old, outcome, evidence)
+        assessment = _assessment(evidence, outcome)
     return {
         "estimator": estimator,
         "parameters": root["parameters"],
@@ -73,7 +75,7 @@ def _paper(old: Record, outcome: Record) -> Record:
     )
 
 
-def _transfer(old: Record, outcome: Record) -> Record:
+def _transfer(old: Record, outcome: Record, evidence: Record) -> Record:
     # The sources read the first of the target's features.
     shared = _encoder(old["encoder"], old["encoder"]["n_shared"])
     sources = tuple(
@@ -82,27 +84,42 @@ def _transfer(old: Record, outcome: Record) -> Record:
             name=source["name"],
             outcome=outcome,
             encoder=shared,
-            scorers=tuple(map(_blend, source["models"])),
+            scorers=tuple(_blend(blend, outcome) for blend in source["models"]),
+            n_rows=evidence["source_rows"][source["name"]],
         )
         for source in old["sources"]
     )
+    proxies = (_proxy(old["proxy"], old["encoder"]["features"]),) if old["proxy"] else ()
     return Record(
         "transfer model",
         encoder=_encoder(old["encoder"]),
         sources=sources,
-        proxy=old["proxy"] and _retag("proxy column", old["proxy"]),
-        mixture=_mixture(old["mixture"], outcome),
+        conversions=(Record("source conversion"),) * len(sources),
+        proxies=proxies,
+        mixture=_mixture(old["mixture"], outcome, len(sources) + len(proxies)),
+        n_labels=np.count_nonzero(evidence["sample"]["weights"]),
+        first_format=1,
     )
 
 
-def _blend(old: Record) -> Record:
+def _proxy(old: Record, features: tuple[Record, ...]) -> Record:
+    return Record(
+        "proxy column",
+        feature=_retag("column", features[old["column"]]),
+        values=old["values"],
+        votes=old["logits"][:, None],
+        predictors=np.zeros((len(old["values"]), 0)),
+    )
+
+
+def _blend(old: Record, outcome: Record) -> Record:
     learners = Record(
         "source learners",
         scaler=_retag("scaling", old["scaler"], limit=_SOURCE_CLIP),
         boosters=tuple(_retag("boosted trees", booster) for booster in old["boosters"]),
         regressions=_regressions(old["regressions"]),
         neighbors=old["neighbors"] and _neighbors(old["neighbors"]),
-        largest_score=_LARGEST_SCORE,
+        outcome=outcome,
     )
     return Record(
         "source blend",
@@ -129,7 +146,7 @@ def _neighbors(old: Record) -> Record:
     return _retag("source neighbours", old, index=_retag("points", old["index"]), counts=counts)
 
 
-def _mixture(old: Record, outcome: Record) -> Record:
+def _mixture(old: Record, outcome: Record, n_opinions: int) -> Record:
     members = old["candidates"]
     tree = next((member["tree"] for member in members if member["tree"]), None)
     bases = list(dict.fromkeys(member["basis"] for member in members if member["basis"]))
@@ -152,7 +169,11 @@ def _mixture(old: Record, outcome: Record) -> Record:
         outcome=outcome,
         candidates=candidates,
         weights=old["weights"],
-        tree=tree and _retag("transfer tree", tree, cells=_cells(tree["cells"]), grid=grid),
+        translations=(None,) * n_opinions,
+        tree=tree
+        and _retag(
+            "transfer tree", tree, cells=_cells(tree["cells"]), grid=grid, baseline=np.zeros(1)
+        ),
         bases=tuple(map(_basis, bases)),
     )
 

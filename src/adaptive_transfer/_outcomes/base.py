@@ -6,11 +6,14 @@ have the shape (..., n_rows, n_heads), also where there is only one head.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 LARGEST_SCORE = 9.0  # As a logit, one in 8,000: no sample of ours can tell more.
+LEAST_LIKELIHOOD = 1e-3  # Caps a row's log loss, so that no single row decides a comparison.
 GRID = np.linspace(-LARGEST_SCORE, LARGEST_SCORE, 73)
 
 
@@ -22,11 +25,15 @@ class Curves(NamedTuple):
     log_prior: np.ndarray
 
 
+@dataclass(frozen=True)
 class Outcome(ABC):
     """A likelihood with its canonical link, so a gradient is mean minus response."""
 
-    classes: np.ndarray  # the labels that `y` numbers
+    classes: np.ndarray  # the labels that `y` numbers; none if it is a number itself
+    largest_score: float = field(default=LARGEST_SCORE, kw_only=True)
+
     metrics: ClassVar[tuple[str, ...]]  # those that a report gives
+    precision: ClassVar[float] = 1.0  # what one row counts for against a prior
 
     @property
     def n_heads(self) -> int:
@@ -37,9 +44,16 @@ class Outcome(ABC):
     def booster_objective(self) -> dict[str, Any]:
         """LightGBM's settings for this likelihood."""
 
+    def booster_labels(self, y: np.ndarray) -> np.ndarray:
+        return y
+
     @abstractmethod
     def encode(self, labels: np.ndarray) -> np.ndarray:
         """The user's labels as `y`."""
+
+    @abstractmethod
+    def decode(self, means: np.ndarray) -> np.ndarray:
+        """Means in the user's terms: a column for each class, or one value a row."""
 
     def response(self, y: np.ndarray) -> np.ndarray:
         """What the means estimate: (n_rows, n_heads)."""
@@ -82,6 +96,32 @@ class Outcome(ABC):
     def misfit(self, scores: np.ndarray, response: np.ndarray) -> np.ndarray:
         """Each row's negative log likelihood, up to a constant. Fits minimise this."""
         return self.cumulant(scores) - np.einsum("ij,ij->i", scores, response)
+
+    def dispersion(self, mean_loss: float) -> float:
+        """What to divide losses by to have them in nats, given a good model's mean loss."""
+        return 1.0
+
+    def information(self, y: np.ndarray, counts: np.ndarray) -> float:
+        """How many rows of two even classes would say as much as these do."""
+        means = self.mean(self.baseline(y, counts)[None])
+        return float(4 * counts.sum() * self.curvature(means)[0])
+
+    def bound(self, scores: np.ndarray) -> np.ndarray:
+        """Scores in their standard form, and no more extreme than a sample can show."""
+        return scores.clip(-self.largest_score, self.largest_score)
+
+    def confine(self, means: np.ndarray) -> np.ndarray:
+        """Means that are safe to publish and to take the link of."""
+        return means.clip(1e-9, 1 - 1e-9)
+
+    def transfer(
+        self,
+        curve: Callable[[np.ndarray], np.ndarray],
+        scores: np.ndarray,
+        baseline: np.ndarray,
+    ) -> np.ndarray:
+        """The means that a transfer function gives."""
+        return curve(scores)
 
 
 def interpolate(grid: np.ndarray, curves: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -14,9 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_softmax, logit
 
-from .base import GRID, Curves, Outcome, heavy_tailed, interpolate
-
-LEAST_LIKELIHOOD = 1e-3  # Caps a row's log loss, so that no single row decides a comparison.
+from .base import GRID, LEAST_LIKELIHOOD, Curves, Outcome, heavy_tailed, interpolate
 
 # The prior probability of each kind of function.
 _FREE, _UNCHANGED, _NOISY, _FLAT, _REVERSED = np.log([0.43, 0.15, 0.3, 0.06, 0.06])
@@ -42,8 +40,6 @@ _SATURATION_SLOPE, _SATURATION_PULL = 1.5, 0.85  # and how fast and far the targ
 class Binary(Outcome):
     """`y` is 1 for the second of `classes`, and 0 for the first."""
 
-    classes: np.ndarray
-
     metrics = ("error", "log_loss", "auc", "brier", "precision", "recall", "calibration_slope")
 
     @property
@@ -52,6 +48,9 @@ class Binary(Outcome):
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
         return (labels == self.classes[1]).astype(float) if len(labels) else np.zeros(0)
+
+    def decode(self, means: np.ndarray) -> np.ndarray:
+        return np.hstack([1 - means, means])
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return expit(scores)

@@ -1,19 +1,26 @@
 """The procedure on users' tables."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._data.encoder import Encoder, encode_columns
+from .._data.encoder import SOURCE_ONLY, Encoder
+from .._data.features import refuse_huge
+from .._data.frames import is_sparse
+from .._data.roles import find_roles
 from .._data.sample import Sample
 from .._data.samples import Samples
 from .._data.scaling import Scaler
-from .._data.table import Table
+from .._data.table import Kind, Table, kind_of
+from .._data.units import explain, mismatched_columns
 from .._outcomes import Binary
+from .._strings import fold
 from .candidates import Candidate, Neighborhood, gather
 from .procedure import choose
 
 _SCALING_ROWS = 20_000  # of the source, which are plenty for a mean and a deviation
+_MOST_ROWS_READ = 200_000  # of the source, to find its levels and its constant columns
 
 
 @dataclass(frozen=True)
@@ -24,8 +31,19 @@ class PaperModel:
     outcome: Binary
     chosen: Candidate
 
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.encoder]
+
+    @property
+    def columns(self) -> dict[str, Kind]:
+        return self.encoder.used
+
     def means(self, table: Table, n_jobs: int | None) -> np.ndarray:
         return self.chosen.probability(self.encoder.encode(table).codes, n_jobs)[:, None]
+
+    def deviations(self, table: Table, means: np.ndarray) -> np.ndarray:
+        return np.sqrt(self.outcome.curvature(means))
 
     def disclosure(self) -> str:
         """The training data that a saved copy holds."""
@@ -37,14 +55,16 @@ class PaperFit:
     """Both samples, shuffled and indexed, so that the procedure can run on any target rows."""
 
     def __init__(self, samples: Samples, shuffle: bool, seed: int, n_jobs: int | None) -> None:
-        self.seed, self.n_jobs, self.rescaled = seed, n_jobs, samples.rescaled
-        encoder = Encoder.learn(samples.table, samples.source_table)
-        self.features, self.sample = encoder.features, samples.target
-        self.codes = encoder.encode(samples.table).codes
+        (table, self.sample), source = samples.target, samples.sources.get("source")
+        self.seed, self.n_jobs = seed, n_jobs
+        encoder, self.rescaled = _learn_encoder(samples)
+        self.features, self.codes = encoder.features, encoder.encode(table).codes
         columns, y_source = list(self.codes[:0].T), np.zeros(0)
-        if samples.source_table:
-            columns = list(encode_columns(self.features, samples.source_table, "X_source"))
-            y_source = samples.sources["source"].y
+        if source:
+            columns, y_source = (
+                list(encoder.encode_columns(source.table, "X_source")),
+                source.sample.y,
+            )
         random = np.random.default_rng(seed)
         self._order, source_order = (
             random.permutation(len(y)) if shuffle else np.arange(len(y))
@@ -64,3 +84,60 @@ class PaperFit:
         rows = self._order[sample.weights[self._order] > 0]
         target = self.codes[rows], sample.y[rows]
         return choose(*target, source, self._lists[rows], self.features, self.n_jobs)
+
+
+def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
+    """One for both samples, since distances join them. Also the columns in other units."""
+    (table, sample), source = samples.target, samples.sources.get("source")
+    if is_sparse(table):
+        raise TypeError("ATLClassifier takes no sparse input. Use TransferClassifier.")
+    if source and source.sample.outcome is not sample.outcome:
+        raise ValueError(
+            "Only binary classification is supported, and y_source has other labels."
+        )
+    roles = find_roles(samples.target, list(samples.sources.values()), ())
+    wide = [
+        name for name, values in table.columns.items() if name in roles.prose or values.ndim > 1
+    ]
+    left_out = roles.ids | dict.fromkeys(
+        wide, "is text or a vector, which only TransferClassifier reads"
+    )
+    pooled, rescaled = dict(table.columns), []
+    if source:
+        theirs = source.table.columns
+        left_out |= {name: SOURCE_ONLY for name in sorted(theirs) if name not in table.columns}
+        if rescaled := mismatched_columns(
+            {n: v for n, v in pooled.items() if n not in left_out}, theirs
+        ):
+            warnings.warn(explain(rescaled), stacklevel=4)
+        for name in pooled.keys() & theirs.keys() - left_out.keys():
+            for values, role in ((pooled[name], "X"), (theirs[name], "X_source")):
+                if kind_of(values) == "number":
+                    refuse_huge(values, f"Column {name!r} of {role}")
+        step = source.table.n_rows // _MOST_ROWS_READ + 1
+        pooled = {
+            name: _join(values, theirs.get(name), step) for name, values in pooled.items()
+        }
+
+    def learn(name: str) -> Encoder:
+        n_rows = len(pooled[name])
+        everyone = Sample.simple(sample.outcome, np.zeros(n_rows))
+        return Encoder.learn(
+            Table({name: pooled[name]}, n_rows), everyone, left_out, (), "X", 2
+        )
+
+    names = sorted(pooled, key=lambda name: (fold(name), name)) if table.named else pooled
+    each = [learn(name) for name in names]
+    # A gap is marked by an indicator, so it needs no value.
+    features = tuple(replace(f, fill=np.nan) for encoder in each for f in encoder.features)
+    reasons = {name: reason for encoder in each for name, reason in encoder.left_out.items()}
+    return Encoder(tuple(table.columns), table.named, features, reasons), rescaled
+
+
+def _join(ours: np.ndarray, theirs: np.ndarray | None, step: int) -> np.ndarray:
+    parts = [
+        part
+        for part in (ours, None if theirs is None else theirs[::step])
+        if part is not None and kind_of(part)
+    ]
+    return np.concatenate(parts) if parts else ours

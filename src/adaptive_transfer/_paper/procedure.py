@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.encoder import Feature
+from .._data.features import Feature
 from .._kernels.lists import predict_along
 from .._threads import map_threads
 from .candidates import Candidate, Listed, Neighborhood

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data.cells import Cell, contains, halves, locate, propose_splits
-from .._data.encoder import Feature
+from .._data.features import Feature
 from .._kernels.index import to_residuals
 from .._kernels.lists import critical_steps, predict_along
 

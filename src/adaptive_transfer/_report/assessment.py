@@ -43,6 +43,10 @@ class Assessment:
     cells: tuple[MapCell, ...]
     findings: tuple[Finding, ...]
 
+    def published(self) -> "Assessment":
+        """What a file or a pickle may hold."""
+        return self
+
 
 def has_labels(sample: Sample, n_each: int) -> bool:
     """Whether each class has `n_each` groups, and the sample is worth 4 * `n_each` rows."""

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .._data.encoder import REPEATED_ID, Encoder, Feature
+from .._data.encoder import Encoder
+from .._data.features import Feature
+from .._data.roles import REPEATED_ID
 from .._data.sample import Sample
 from .._data.units import explain
 from .._inference.metrics import Predictions, auc

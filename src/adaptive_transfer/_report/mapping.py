@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from .._data.cells import Cell, contains, halves
-from .._data.encoder import Feature
+from .._data.features import Feature
 from .._data.sample import Sample
 from .._inference.bins import weighted_bins
 from .._outcomes.base import GRID, interpolate

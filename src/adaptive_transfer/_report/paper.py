@@ -42,7 +42,10 @@ def assess_paper(fit: PaperFit) -> Assessment:
 
 def _hold_out(fit: PaperFit, choose: Callable[[Sample], Candidate]) -> np.ndarray:
     """Cross-fit. A row that is also in the source must not be its own neighbour."""
-    ours, theirs = feature_keys(fit.codes), feature_keys(fit.source.codes(slice(None)))
+    ours, theirs = (
+        feature_keys(codes.T, len(codes))
+        for codes in (fit.codes, fit.source.codes(slice(None)))
+    )
     overlap = Overlap.find(ours, partial(count_matches, keys=theirs), len(theirs) or 1, False)
     linked = overlap.part_of(theirs) >= 0
 

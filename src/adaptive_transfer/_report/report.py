@@ -1,18 +1,12 @@
 """What `report()` returns."""
 
-import copy
-import html
-import json
-import os
-from typing import Any
-
-from .._atomic import replacing
 from .assessment import Assessment
+from .document import Document
 from .summary import orient, summarize
-from .text import render_text
+from .text import metric_table, report_lines, sample_line
 
 
-class Report:
+class Report(Document):
     """Whether the source helped, how good the model is and where the samples differ.
 
     Print it, leave it at the end of a notebook cell, or call a method.
@@ -28,33 +22,21 @@ class Report:
         self.held_out = {
             k: orient(p[:, 0], positive).copy() for k, p in assessment.held_out.items()
         }
-        self._data = summarize(assessment, positive, threshold)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The report as plain data."""
-        return copy.deepcopy(self._data)
-
-    def to_json(self) -> str:
-        """The same data as JSON."""
-        return json.dumps(self._data, indent=2, allow_nan=False)
+        super().__init__(summarize(assessment, positive, threshold))
 
     def to_html(self) -> str:
-        """One page that needs no network."""
-        from .page import render_page  # Only a page needs its libraries.
+        from . import plots  # Only a page needs these libraries.
+        from .page import render_page
 
-        return render_page(self._data)
+        data = self._data
+        return render_page(
+            "report.html",
+            **data,
+            table=metric_table(data),
+            sample_line=sample_line(data),
+            calibration_plot=plots.calibration_plot,
+            transfer_plot=plots.transfer_plot,
+        )
 
-    def write_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the page to a file."""
-        page = self.to_html()
-        with replacing(path) as draft:
-            draft.write_text(page, "utf-8")
-
-    def __repr__(self) -> str:
-        return render_text(self._data)
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        page = html.escape(self.to_html())
-        style = "width:100%;height:52rem;border:0"
-        return f'<iframe sandbox srcdoc="{page}" style="{style}"></iframe>'
+    def _lines(self) -> list[str]:
+        return report_lines(self._data)

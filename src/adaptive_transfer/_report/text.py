@@ -4,7 +4,6 @@ import textwrap
 from typing import Any
 
 from .._inference.intervals import Interval
-from .._strings import printable
 
 _METRIC_NAMES = {
     "error": "Error",
@@ -57,7 +56,7 @@ def sample_line(data: dict[str, Any]) -> str:
     )
 
 
-def render_text(data: dict[str, Any]) -> str:
+def report_lines(data: dict[str, Any]) -> list[str]:
     """The report for a terminal."""
     lines = [data["headline"], sample_line(data)]
     if data["gain"]["estimate"] is not None and data["sources"]:
@@ -90,4 +89,4 @@ def render_text(data: dict[str, Any]) -> str:
         lines += ["", title] if items else []
         for item in items:
             lines += textwrap.wrap(item, 88, initial_indent="  - ", subsequent_indent="    ")
-    return "\n".join(printable(line, "?").rstrip() for line in lines)
+    return lines

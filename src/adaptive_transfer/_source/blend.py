@@ -7,29 +7,40 @@ import numpy as np
 from .._data.encoder import Rows
 from .._data.scaling import Scaler
 from .._learners.boosting import Booster
+from .._outcomes import Outcome
 from .._threads import map_chunks
+from .local import LocalRegression
 from .neighbors import Neighbors
 from .regressions import Regressions
+from .wide import WideRegression
 
 
 @dataclass(frozen=True)
 class Learners:
     """The fitted parts of a blend."""
 
+    outcome: Outcome
     scaler: Scaler
     boosters: tuple[Booster, ...]  # whose mean is one learner
     regressions: Regressions
-    neighbors: Neighbors | None
-    largest_score: float
+    neighbors: Neighbors | None = None
+    local: LocalRegression | None = None  # which adds to the additive regression
+    wide: WideRegression | None = None
 
-    def scores(self, codes: np.ndarray) -> np.ndarray:
+    def scores(self, rows: Rows) -> np.ndarray:
         """(n_rows, n_learners, n_heads)"""
-        design = self.scaler.transform(codes)
-        boosted = np.mean([booster.scores(codes) for booster in self.boosters], axis=0)
-        parts = [boosted[:, None], self.regressions.scores(design)]
+        design, columns = self.scaler.transform(rows.codes), []
+        if self.boosters:
+            columns.append(np.mean([b.scores(rows.codes) for b in self.boosters], axis=0))
+        linear, additive = self.regressions.scores(design)
+        columns += [linear, additive]
         if self.neighbors:
-            parts.append(self.neighbors.scores(design))
-        return np.hstack(parts).clip(-self.largest_score, self.largest_score)
+            columns += self.neighbors.scores(design)
+        if self.wide:
+            columns.append(self.wide.scores(design, rows))
+        if self.local:
+            columns.append(additive + self.local.scores(design))
+        return self.outcome.bound(np.stack(columns, axis=1))
 
 
 @dataclass(frozen=True)
@@ -42,15 +53,17 @@ class Blend:
     calibration: np.ndarray  # (n_heads, n_knots): the score at each, with lines between
     importance: np.ndarray
 
+    @property
+    def stored_rows(self) -> int:
+        return len(self.learners.neighbors.y) if self.learners.neighbors else 0
+
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         def score(chunk: slice) -> np.ndarray:
-            each, largest = self.learners.scores(rows.codes[chunk]), self.learners.largest_score
-            sums = sum(
-                weight * each[:, learner].T for learner, weight in enumerate(self.weights)
-            )
-            pairs = zip(np.asarray(sums), self.calibration, strict=True)
+            each = self.learners.scores(rows.take(chunk))
+            sums = (each * self.weights[:, None]).sum(axis=1)
+            pairs = zip(sums.T, self.calibration, strict=True)
             bent = np.column_stack([np.interp(s, self.knots, curve) for s, curve in pairs])
-            blended = bent.clip(-largest, largest)[:, None]
+            blended = self.learners.outcome.bound(bent)[:, None]
             return np.hstack([blended, each - blended])
 
         return np.vstack(map_chunks(score, len(rows.codes), n_jobs))

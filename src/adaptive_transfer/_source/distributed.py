@@ -18,17 +18,18 @@ import numpy as np
 import pandas as pd
 
 from .._data.encoder import Encoder
-from .._data.labels import as_vector, find_classes
+from .._data.frames import as_table
+from .._data.labels import as_vector
 from .._data.sample import Sample
 from .._data.samples import Samples
-from .._data.table import as_table, as_text
+from .._data.table import as_text
 from .._lazy import blocks, is_dask
 from .._learners.boosting import COMMON_SETTINGS, Booster, lightgbm
-from .._outcomes import Binary
+from .._outcomes import Outcome
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
 from .fitting import Learner, SourceRows
-from .overlap import Overlap, count_matches, feature_keys
+from .overlap import Overlap, count_matches, row_keys
 
 _SAMPLED_ROWS = 100_000
 _MINUTES_TO_WAIT = 10  # for another worker, before training gives up
@@ -88,7 +89,7 @@ class DaskLearner(Learner):
     def __init__(self, remote: DaskRows, data: SourceRows) -> None:
         super().__init__(data)
         self.remote, self.client = remote, remote.client
-        context = (data.encoder, tuple(data.table.columns), data.sample.outcome)
+        context = (self.encoder, tuple(data.labelled.table.columns), self.sample.outcome)
         shipped = dask.delayed(context, traverse=False)
         work = [dask.delayed(_encode)(part, shipped) for part in remote.parts]
         self._blocks = self.client.compute(work)
@@ -110,8 +111,9 @@ class DaskLearner(Learner):
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
         data, retrain = self.data, partial(self._boost, overlap, part)
-        codes, categorical = data.rows.codes, data.encoder.categorical
-        return fit_blend(codes, sample, categorical, data.seed + part, data.n_jobs, 1, retrain)
+        return fit_blend(
+            self.encoder, self.rows, sample, data.seed + part, data.n_jobs, 1, retrain
+        )
 
     def _boost(self, overlap: Overlap, part: int, pilot: Booster, held: np.ndarray) -> Booster:
         """Train on all rows but the sampled rows `held` and one part of the overlap.
@@ -125,9 +127,9 @@ class DaskLearner(Learner):
             n_estimators=min(int(1.5 * pilot.n_rounds) + 5, MOST_ROUNDS),
             client=self.client,
             time_out=_MINUTES_TO_WAIT,
-            **COMMON_SETTINGS | booster_settings(data.sample.outcome, self.n_rows, data.seed),
+            **COMMON_SETTINGS | booster_settings(self.sample, self.n_rows, data.seed),
         )
-        columns = np.flatnonzero(data.encoder.categorical).tolist()
+        columns = np.flatnonzero(self.encoder.categorical).tolist()
         with warnings.catch_warnings():
             # LightGBM says this of its own default, which users would take for ours.
             warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
@@ -161,7 +163,7 @@ class DaskLearner(Learner):
                 ]
             )
 
-        return join(0, len(self.data.encoder.features)), join(1)
+        return join(0, len(self.encoder.features)), join(1)
 
     def _watch(self, train: Callable[[], Any], workers: set[str]) -> None:
         """Run `train`, which would wait for ever for a worker that has died."""
@@ -201,14 +203,18 @@ def _concatenate(pieces: tuple[Any, ...]) -> Any:
     return pd.concat(pieces) if isinstance(pieces[0], pd.DataFrame) else np.concatenate(pieces)
 
 
-def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, Binary]) -> Block:
+def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, Outcome]) -> Block:
     encoder, names, outcome = context
-    table = as_table(part[0], "X_source")
-    codes = encoder.encode(table.renamed(names), "X_source").codes
-    y = as_vector(part[1], "y_source", table.n_rows, "X_source")
-    find_classes(outcome.classes, y)  # Refuses a third class that the sample missed.
-    keys = _hash_groups(np.asarray(part[2])) if len(part) > 2 else feature_keys(codes)
-    return Block(codes, outcome.encode(y), keys)
+    table = as_table(part[0], "X_source").renamed(names)
+    rows = encoder.without({f.name: "" for f in encoder.wide}).encode(table, "X_source")
+    labels = as_vector(part[1], "y_source", table.n_rows, "X_source")
+    if len(outcome.classes) and (
+        missed := set(labels.tolist()) - set(outcome.classes.tolist())
+    ):
+        raise ValueError(f"y_source has a class too rare to learn: {min(missed)!r}.")
+    wide = [feature.name for feature in encoder.wide]
+    keys = _hash_groups(np.asarray(part[2])) if len(part) > 2 else row_keys(rows, wide)
+    return Block(rows.codes, outcome.booster_labels(outcome.encode(labels)), keys)
 
 
 def _count(block: Block, known: np.ndarray) -> np.ndarray:

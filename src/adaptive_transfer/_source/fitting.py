@@ -1,82 +1,93 @@
 """Fitting a source so that no scorer has seen a target row that it will score."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
+from .._data.roles import Labelled, Roles
 from .._data.sample import Sample
 from .._data.samples import Samples
-from .._data.table import Table
+from .._learners.screening import useless_text
 from .blending import fit_blend
-from .model import Scorer, Scores, Source
-from .overlap import Overlap, count_matches, feature_keys
+from .model import Scorer, Source
+from .overlap import Overlap, count_matches, row_keys
 
-_KEPT_ROWS = 10_000
 _FEWEST_TO_COMPARE = 5  # rows of each class, below which a column may equal y by chance
+_MOSTLY = 0.8  # of the target's rows are in the source, if it is an audit of the source
 
 
-@dataclass(frozen=True)
-class SourceRows:
-    """One source's rows, as a learner gets them."""
+class SourceRows(NamedTuple):
+    """One source, as a learner gets it."""
 
-    encoder: Encoder
-    table: Table
-    sample: Sample
-    visible: tuple[str, ...]  # the columns that a scorer may read
+    labelled: Labelled
+    hidden: dict[str, str]  # the columns that no scorer may read, and why
+    roles: Roles
     seed: int
     n_jobs: int | None
-
-    @cached_property
-    def rows(self) -> Rows:
-        return self.encoder.encode(self.table, "X_source")
 
 
 class Learner:
     """The built-in learner, on rows in memory. Others replace some of these steps."""
 
     def __init__(self, data: SourceRows) -> None:
-        self.data = data
+        self.data, (table, self.sample) = data, data.labelled
+        unread = data.roles.ids | data.hidden
+        encoder = Encoder.learn(table, self.sample, unread, data.roles.prose, "X_source")
+        rows = encoder.encode(table, "X_source")
+        self.encoder = encoder.without(useless_text(encoder, rows, self.sample, data.seed))
+        blocks = zip(encoder.wide, rows.blocks, strict=True)
+        self.rows = rows._replace(
+            blocks=tuple(b for f, b in blocks if f.name in self.encoder.used)
+        )
 
     @property
     def n_rows(self) -> int:
-        return len(self.data.sample.rows)
+        return len(self.sample.y)
+
+    @property
+    def can_learn(self) -> bool:
+        return bool(self.encoder.used)
+
+    @property
+    def uncoded(self) -> list[str]:
+        """The columns that its scorers read other than through their codes."""
+        return [feature.name for feature in self.encoder.wide]
 
     def keys(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
         """For the target's rows and the source's: values that are equal if they are linked."""
         if samples.linked_by_group:
-            return samples.target.groups, self.data.sample.groups
-        target = self.data.encoder.encode(samples.table)
-        return feature_keys(target.codes), feature_keys(self.data.rows.codes)
+            return samples.target.sample.groups, self.sample.groups
+        target = self.encoder.without(dict.fromkeys(self.uncoded, "")).encode(
+            samples.target.table
+        )
+        return row_keys(target, self.uncoded), row_keys(self.rows, self.uncoded)
 
     def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """How many rows of the whole source have each known key."""
-        return count_matches(known, keys[self.data.sample.rows])
+        return count_matches(known, keys)
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Scorer:
         """Learn from `sample`, which holds out one `part` of the overlap."""
-        data = self.data
-        codes, categorical = data.rows.codes, data.encoder.categorical
-        return fit_blend(
-            codes, sample, categorical, data.seed + part, data.n_jobs, overlap.n_parts
-        )
+        seed, n_jobs = self.data.seed + part, self.data.n_jobs
+        return fit_blend(self.encoder, self.rows, sample, seed, n_jobs, overlap.n_parts)
 
 
-class ScoredSource(NamedTuple):
+@dataclass(frozen=True)
+class ScoredSource:
     """A source, and how it meets the target's rows."""
 
     source: Source
-    n_rows: int
-    scores: Scores  # of each target row, by a scorer that has not seen it
-    codes: np.ndarray | None = None  # of a few thousand of its rows
-    audit: tuple[np.ndarray, np.ndarray] | None = None  # its labels of target rows, and others
+    scores: np.ndarray  # of each target row, by a scorer that has not seen it
+    rescaled: tuple[str, ...] = ()  # columns that seem to be in other units
+    audit: tuple[Sample, Sample] | None = None  # its labels of the target's rows, and of others
 
 
 def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
-    data, sample = learner.data, learner.data.sample
-    _refuse_copies_of_the_label(data)
+    sample = learner.sample
+    _refuse_copies_of_the_label(learner.encoder, learner.rows, sample)
     target_keys, keys = learner.keys(samples)
     count = partial(learner.count_matches, keys=keys)
     overlap = Overlap.find(target_keys, count, learner.n_rows, samples.linked_by_group)
@@ -90,23 +101,23 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
                 "different groups, that are not also target rows."
             )
         scorers.append(learner.fit(rest, overlap, part))
-    source = Source(name, sample.outcome, data.encoder, tuple(scorers))
-    scores = source.scores(samples.table, data.n_jobs, target_parts)
-    y, audited = sample.y[sample.rows], parts[sample.rows] >= 0
-    is_audit = len(target_parts) and np.mean(target_parts >= 0) > 0.8
-    codes = data.rows.codes[sample.rows[:: len(sample.rows) // _KEPT_ROWS + 1]]
-    audit = (y[audited], y[~audited]) if is_audit else None
-    return ScoredSource(source, learner.n_rows, scores, codes, audit)
+    source = Source(name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows)
+    scores = source.scores(samples.target.table, learner.data.n_jobs, target_parts)
+    if len(target_parts) and np.mean(target_parts >= 0) > _MOSTLY:
+        return ScoredSource(
+            source, scores, audit=(sample.take(parts >= 0), sample.take(parts < 0))
+        )
+    return ScoredSource(source, scores)
 
 
-def _refuse_copies_of_the_label(data: SourceRows) -> None:
-    y, codes = data.sample.y.astype(np.int8), data.rows.codes
-    if min(y.sum(), (1 - y).sum()) < _FEWEST_TO_COMPARE:
+def _refuse_copies_of_the_label(encoder: Encoder, rows: Rows, sample: Sample) -> None:
+    labels, firsts, numbers = np.unique(sample.y, return_index=True, return_inverse=True)
+    if len(numbers) - np.bincount(numbers).max() < _FEWEST_TO_COMPARE:
         return
-    examples = codes[[y.argmin(), y.argmax()]]
-    for feature, values, pair in zip(data.encoder.features, codes.T, examples.T, strict=True):
-        copies = (np.array_equal(values[:n], pair[y[:n]]) for n in (64, None))
-        if pair[0] != pair[1] and all(copies):
+    for feature, values in zip(encoder.features, rows.codes.T, strict=True):
+        examples = values[firsts] if len(sample.outcome.classes) else labels
+        copies = (np.array_equal(values[:n], examples[numbers[:n]]) for n in (64, None))
+        if all(copies) and len(set(examples)) == len(labels):
             raise ValueError(
                 f"Column {feature.name!r} of X_source equals y_source, so the source model "
                 "would learn nothing else. If it is known at prediction, name it in "

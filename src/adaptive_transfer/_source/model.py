@@ -1,29 +1,13 @@
 """A source model. It stands alone: it has its own encoder, and has seen no target row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
-from .._data.table import Table
+from .._data.table import Kind, Table
 from .._outcomes import Outcome
-
-
-class Scores(NamedTuple):
-    """What one or more sources say of some rows."""
-
-    main: np.ndarray  # (n_rows, n_sources, n_heads)
-    deviations: np.ndarray  # (n_rows, any): how far single learners are from their blend
-
-    @classmethod
-    def join(cls, parts: Sequence["Scores"], n_rows: int, n_heads: int) -> "Scores":
-        none = cls(np.zeros((n_rows, 0, n_heads)), np.zeros((n_rows, 0)))
-        return cls(*(np.hstack(arrays) for arrays in zip(none, *parts, strict=True)))
-
-    def take(self, rows: np.ndarray | slice) -> "Scores":
-        return Scores(*(array[rows] for array in self))
 
 
 class Scorer(Protocol):
@@ -33,8 +17,12 @@ class Scorer(Protocol):
     def importance(self) -> np.ndarray | None:
         """Each feature's share of the signal, if known. All are 0 if there is no signal."""
 
+    @property
+    def stored_rows(self) -> int:
+        """How many training rows it is known to hold."""
+
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
-        """The score, and then each learner's deviation: (n_rows, 1 + any, n_heads)."""
+        """The score, and then each learner's deviation from it: (n_rows, 1 + any, n_heads)."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +33,20 @@ class Source:
     outcome: Outcome
     encoder: Encoder
     scorers: tuple[Scorer, ...]
+    n_rows: int
+    blanked: tuple[str, ...] = ()  # columns that the target lacks, or has in other units
+
+    @property
+    def columns(self) -> dict[str, Kind]:
+        return {
+            name: kind for name, kind in self.encoder.used.items() if name not in self.blanked
+        }
 
     @property
     def importance(self) -> dict[str, float]:
         known = [s.importance for s in self.scorers if s.importance is not None]
         shares = np.mean(known, axis=0) if known else ()
-        return dict(zip((f.name for f in self.encoder.features), shares, strict=False))
+        return dict(zip(self.encoder.used, shares, strict=False))
 
     @property
     def is_informative(self) -> bool:
@@ -59,9 +55,9 @@ class Source:
 
     def scores(
         self, table: Table, n_jobs: int | None, parts: np.ndarray | None = None
-    ) -> Scores:
+    ) -> np.ndarray:
         """The scorers' mean or, for a row in one of the `parts`, the scorer blind to it."""
-        rows = self.encoder.encode(table)
+        rows = self.encoder.encode(table.respelled(self.encoder.used).blanked(self.blanked))
         each = [scorer.scores(rows, n_jobs) for scorer in self.scorers]
         width = min(scores.shape[1] for scores in each)
         stacked = np.array([scores[:, :width] for scores in each])
@@ -69,4 +65,4 @@ class Source:
         if parts is not None:
             linked = np.flatnonzero(parts >= 0)
             scores[linked] = stacked[parts[linked], linked]
-        return Scores(scores[:, :1], scores[:, 1:, 0])
+        return scores

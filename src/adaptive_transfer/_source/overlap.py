@@ -5,27 +5,50 @@ memorised would pass for skill. Rows are linked by a *key*: their group if both 
 have groups, and otherwise a hash of their features.
 """
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
+from .._data.encoder import Rows
 from .._data.sample import N_FOLDS
+from .._data.table import Table, as_text
+from .._learners.glm import combine
+from .._strings import fold
 
 _LOST_SHARE = 0.1  # of the source, that one scorer may go without
 _MOST_COPIES = 10
 
 
-def feature_keys(codes: np.ndarray) -> np.ndarray:
-    """A hash of each row, in float32, so that a narrower copy of a row still matches."""
-    keys = np.zeros(len(codes), np.uint64)
-    for values in codes.T:
+def feature_keys(codes: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """A hash of each row's columns, in float32, so that a narrower copy still matches."""
+    keys = np.zeros(n_rows, np.uint64)
+    for values in codes:
         with np.errstate(over="ignore"):
             narrow = np.where(np.isnan(values), np.nan, values + 0.0).astype(np.float32)
         keys ^= narrow.view(np.uint32)
         keys *= np.uint64(0x9E3779B97F4A7C15)
         keys ^= keys >> np.uint64(29)
     return keys
+
+
+def row_keys(rows: Rows, others: Iterable[str]) -> np.ndarray:
+    """A hash of each row's codes, and of its values in some other columns."""
+    digests = (_digest(rows.table, name) for name in others)
+    return feature_keys(chain(rows.codes.T, digests), len(rows.codes))
+
+
+def _digest(table: Table, name: str) -> np.ndarray:
+    """A number for each value, which is the same in every process."""
+    values = table.columns[name]
+    if values.ndim == 2:
+        signs = np.sign(np.cos(np.arange(values.shape[1]) ** 2))[:, None]
+        return combine(values.astype(np.float32).astype(float), signs)[:, 0]
+    distinct, numbers = table.factors(name)
+    texts = (fold(as_text(value)).encode(errors="replace") for value in distinct)
+    return np.array([*map(zlib.crc32, texts), np.nan])[numbers]
 
 
 def count_matches(known: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data.sample import Sample
+from .._data.summaries import smooth_quantiles
 from .._learners.glm import combine, fit_glm
 
 _PENALTIES = (4.0, 40.0, 400.0, 4000.0)
@@ -28,7 +29,7 @@ class Ramps:
         columns, starts, widths = [], [], []
         levels = np.linspace(0.02, 0.98, _RAMPS_PER_COLUMN + 1)
         for column in np.argsort(-importance, kind="stable")[:_MOST_CURVED_COLUMNS]:
-            knots = np.unique(np.quantile(numbers[:, column], levels).round(6))
+            knots = np.unique(smooth_quantiles(numbers[:, column], levels).round(6))
             columns += [column] * (len(knots) - 1)
             starts += list(knots[:-1])
             widths += list(np.diff(knots))
@@ -55,7 +56,11 @@ def _regress(ramps: Ramps, design: np.ndarray, sample: Sample, penalty: float) -
     features = ramps.expand(design)
     scales = np.r_[_INTERCEPT_SCALE, np.ones(features.shape[1] - 1)] / np.sqrt(penalty)
     features *= scales
-    return scales[:, None] * fit_glm(sample.outcome, features, sample.y)
+    found = scales[:, None] * fit_glm(
+        sample.outcome, features, sample.y, offset=sample.baseline
+    )
+    found[0] += sample.baseline
+    return found
 
 
 @dataclass(frozen=True)
@@ -80,11 +85,10 @@ class Regressions:
         linear = np.mean([fit.linear for fit in fits], axis=0)
         return cls(fits[0].ramps, linear, np.mean([fit.additive for fit in fits], axis=0))
 
-    def scores(self, design: np.ndarray) -> np.ndarray:
-        """(n_rows, 2, n_heads)"""
+    def scores(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         features = self.ramps.expand(design)
         linear = combine(features[:, : len(self.linear)], self.linear)
-        return np.stack([linear, combine(features, self.additive)], axis=1)
+        return linear, combine(features, self.additive)
 
 
 def choose_penalty(

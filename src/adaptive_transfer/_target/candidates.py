@@ -1,19 +1,21 @@
 """The candidates, and how each is fitted to target rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .._data.encoder import Feature
+from .._data.encoder import Encoder, Rows
 from .._data.sample import Sample
 from .._learners.boosting import Booster, binned, boost
 from .._learners.glm import fit_glm
 from .._outcomes import Outcome
-from .._source.model import Scores
-from .correction import Basis, Corrector, Prior
-from .mixture import Candidate, Mixture, Terms, directions
+from .._source.opinions import Opinion
+from .correction import Basis, Corrector, Prior, WideSpan
+from .mixture import Candidate, Mixture, Terms, expand
 from .posterior import Splits, TreeLikelihood
+from .translation import Translation
 from .tree import AveragedTree
 
 _BORROWED_RELEVANCE = 0.7  # Columns that matter in the source tend to matter in the target.
@@ -38,11 +40,11 @@ class Specification(NamedTuple):
 SPECIFICATIONS = (
     Specification("source as it is", 1, "source", needs_score=True),
     Specification("transfer tree", 2, "tree"),
-    Specification("tree, corrected", 1.5, "tree", Prior(0.1, 0, 0.03, 0.3, 1, 1)),
-    Specification("score, corrected", 3, "score", Prior(2, 0.25, 0.07, 0.5, 1.5, 1.5)),
-    Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25)),
+    Specification("tree, corrected", 1.5, "tree", Prior(0.1, 0, 0.03, 0.3, 1, 1, 1)),
+    Specification("score, corrected", 3, "score", Prior(2, 0.25, 0.07, 0.5, 1.5, 1.5, 3)),
+    Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25, 20)),
     Specification("score, boosted", 1, "score", "boosting", needs_score=True),
-    Specification("target, smooth", 0.5, "nothing", Prior(2, 0, 0, 3, 6, 4)),
+    Specification("target, smooth", 0.5, "nothing", Prior(2, 0, 0, 3, 6, 4, 10)),
     Specification("target, boosted", 0.2, "nothing", "boosting"),
 )
 
@@ -50,7 +52,7 @@ SPECIFICATIONS = (
 class CandidateFit(NamedTuple):
     """Every candidate, fitted to one sample."""
 
-    mixture: Mixture  # with equal weights
+    mixture: Mixture  # not yet weighted
     means: np.ndarray  # (n_candidates, n_rows, n_heads), for every row, held out or not
 
 
@@ -59,40 +61,42 @@ class CandidateFitter:
 
     def __init__(
         self,
-        codes: np.ndarray,
-        scores: Scores,
-        features: tuple[Feature, ...],
+        encoder: Encoder,
+        rows: Rows,
+        sample: Sample,
+        opinions: Sequence[Opinion],
         importance: np.ndarray,
         seed: int,
     ) -> None:
-        self.codes, self.scores, self.seed = codes, scores, seed
-        self.specifications = [
-            s for s in SPECIFICATIONS if scores.main.size or not s.needs_score
-        ]
-        self.categorical = np.array([f.kind == "category" for f in features], bool)
+        self.rows, self.opinions, self.seed = rows, opinions, seed
+        self.specifications = [s for s in SPECIFICATIONS if opinions or not s.needs_score]
+        features, codes, outcome = encoder.features, rows.codes, sample.outcome
+        self.categorical, span = encoder.categorical, WideSpan.of(rows)
         even = np.full(len(features), 1 / max(len(features), 1))
         borrowed = _BORROWED_RELEVANCE * importance
         informed = borrowed + (1 - borrowed.sum()) * even
         self.splits = Splits.propose(codes, features, np.sqrt(informed), _SPLITS_PER_COLUMN)
+        labelled = codes[sample.rows], sample.groups[sample.rows], self.categorical
+        bases = (Basis.learn(*labelled, relevance, seed) for relevance in (informed, even))
         self.correctors = [
-            Corrector(Basis.learn(codes, self.categorical, relevance, seed), codes, scores)
-            for relevance in (informed, even)
+            Corrector(basis, expand(basis, codes, opinions, outcome), span, outcome.n_heads)
+            for basis in bases
         ]
 
     def fit(self, sample: Sample) -> CandidateFit:
-        outcome, read = sample.outcome, directions(self.scores.main)
-        tree = AveragedTree.fit(TreeLikelihood(read, sample, self.splits))
-        expansions = [corrector.features for corrector in self.correctors]
-        terms = Terms(self.codes, read, outcome.link(tree.means(self.codes, read)), expansions)
-        starts = _starts(tree, terms, sample)
-        candidates = tuple(
-            self._add(specification, starts[specification.start], terms, sample)
-            for specification in self.specifications
-        )
+        translations = tuple(Translation.fit(opinion, sample) for opinion in self.opinions)
         bases = tuple(corrector.basis for corrector in self.correctors)
-        even = np.full(len(candidates), 1 / len(candidates))
-        means = outcome.mean(np.array([candidate.scores(terms) for candidate in candidates]))
-        return CandidateFit(Mixture(outcome, candidates, even, tree, bases), means)
+        mixture = Mixture(sample.outcome, (), np.zeros(0), translations, None, bases)
+        inputs = self.rows, self.opinions, [corrector.features for corrector in self.correctors]
+        tree = AveragedTree.fit(
+            TreeLikelihood(mixture.terms(*inputs).translated, sample, self.splits)
+        )
+        mixture = replace(mixture, tree=tree)
+        terms = mixture.terms(*inputs)
+        starts = _starts(tree, terms, sample)
+        candidates = (self._add(s, starts[s.start], terms, sample) for s in self.specifications)
+        mixture = replace(mixture, candidates=tuple(candidates))
+        return CandidateFit(mixture, mixture.candidate_means(terms))
 
     def _add(
         self, specification: Specification, start: Candidate, terms: Terms, sample: Sample
@@ -100,14 +104,14 @@ class CandidateFitter:
         start, addition = replace(start, name=specification.name), specification.addition
         if isinstance(addition, Prior):
             basis = int(specification.start == "nothing")
-            found = self.correctors[basis].fit(addition, sample, start.scores(terms))
-            return replace(start, basis=basis, coefficients=found)
+            found, wide = self.correctors[basis].fit(addition, sample, start.scores(terms))
+            return replace(start, basis=basis, coefficients=found, wide_coefficients=wide)
         return replace(start, booster=self._boost(start, terms, sample)) if addition else start
 
     def _boost(self, start: Candidate, terms: Terms, sample: Sample) -> Booster:
-        rows, from_score = sample.rows, start.slopes.any()
-        settings = sample.outcome.booster_objective | {
-            "num_leaves": int(np.clip(np.sqrt(sample.size) / 3, 4, 31)),
+        outcome, rows, from_score = sample.outcome, sample.rows, start.slopes.any()
+        settings = outcome.booster_objective | {
+            "num_leaves": int(np.clip(np.sqrt(sample.information) / 3, 4, 31)),
             "learning_rate": 0.1 if from_score else 0.15,
             "min_data_in_leaf": 5,
             "min_data_in_bin": 1,
@@ -118,31 +122,29 @@ class CandidateFitter:
             "num_threads": 1,
             "seed": self.seed,
         }
-        data = binned(
-            start.booster_input(terms)[rows], sample.y[rows], self.categorical, settings
-        )
-        data.set_weight(sample.counts[rows]).set_init_score(
-            start.scores(terms)[rows].ravel("F")
-        )
-        n_rounds = np.clip(np.sqrt(sample.size) * (1.5 if from_score else 2.5), 10, 150)
+        labels = outcome.booster_labels(sample.y[rows])
+        data = binned(start.booster_input(terms)[rows], labels, self.categorical, settings)
+        data.set_weight(outcome.precision * sample.counts[rows])
+        data.set_init_score(start.scores(terms)[rows].ravel("F"))
+        n_rounds = np.clip(np.sqrt(sample.information) * (1.5 if from_score else 2.5), 10, 150)
         return boost(data, settings, int(n_rounds))
 
 
-def source_as_it_is(outcome: Outcome, n_directions: int) -> Candidate:
-    """The mean of the scores, which is the last direction. It needs no target rows."""
-    return Candidate(
-        SPECIFICATIONS[0].name, np.zeros(outcome.n_heads), np.eye(n_directions)[-1]
-    )
+def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:
+    """The mean of the opinions, which is the last direction. It needs no target rows."""
+    last = np.eye(n_opinions + (n_opinions != 1))[-1]
+    return Candidate(SPECIFICATIONS[0].name, np.zeros(outcome.n_heads), last, as_stated=True)
 
 
 def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Candidate]:
     outcome, no_slopes = sample.outcome, np.zeros(len(tree.trust))
-    trusted = Candidate("", np.zeros(outcome.n_heads), tree.trust)
+    untrusted = (1 - tree.trust.sum()) * sample.baseline
+    trusted = Candidate("", untrusted, tree.trust)
     wide = np.full((len(sample.y), 1), _LEVEL_DEVIATION)
     (shift,) = fit_glm(outcome, wide, sample.y, sample.counts, trusted.scores(terms))
     return {
-        "source": source_as_it_is(outcome, len(no_slopes)),
-        "tree": Candidate("", trusted.level, no_slopes, adds_tree=True),
-        "score": replace(trusted, level=_LEVEL_DEVIATION * shift),
+        "source": source_as_it_is(outcome, len(no_slopes) - (len(no_slopes) > 1)),
+        "tree": Candidate("", 0 * untrusted, no_slopes, adds_tree=True),
+        "score": replace(trusted, level=untrusted + _LEVEL_DEVIATION * shift),
         "nothing": Candidate("", sample.baseline, no_slopes),
     }

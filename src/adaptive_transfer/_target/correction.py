@@ -5,16 +5,18 @@ Its kernel is a sum of blocks, and a `Prior` gives each block's variance.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
+from .._data.encoder import Rows
 from .._data.sample import Sample
 from .._data.scaling import Scaler
+from .._data.summaries import cluster, smooth_quantiles
+from .._data.wide import side_by_side
 from .._learners.glm import fit_glm
-from .._source.model import Scores
+from .._learners.kernel import whitening
 
 _CLIP = 3.0  # standard deviations
 _QUANTILES = np.linspace(0, 1, 33)
@@ -24,7 +26,8 @@ _BUMP_WIDTH = 0.5
 _BUMP_HEIGHT = 1 / np.sqrt(1.4)  # Gives each column's bumps a total variance of 1.
 _MOST_CURVED_COLUMNS = 60
 _LENGTH_SCALE = 1.5
-_JITTER = 1e-4
+_SPANNING_ROWS = 800  # Wide columns are read in the span of so many rows.
+_COPIES, _SCATTER = 1, 1.0
 
 
 class Prior(NamedTuple):
@@ -36,6 +39,7 @@ class Prior(NamedTuple):
     linear: float
     curved: float  # a smooth function of each column
     local: float  # a rough function of all columns together
+    wide: float  # of text and vectors
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,18 @@ class Basis:
 
     @classmethod
     def learn(
-        cls, codes: np.ndarray, categorical: np.ndarray, relevance: np.ndarray, seed: int
+        cls,
+        codes: np.ndarray,
+        groups: np.ndarray,
+        categorical: np.ndarray,
+        relevance: np.ndarray,
+        seed: int,
     ) -> "Basis":
         scaler = Scaler.learn(codes, categorical, _CLIP)
         numbers = scaler.transform(codes)[:, : len(scaler.centres)]
-        quantiles = np.quantile(numbers, _QUANTILES, axis=0).T.reshape(-1, len(_QUANTILES))
+        quantiles = np.array([smooth_quantiles(v, _QUANTILES) for v in numbers.T]).reshape(
+            -1, len(_QUANTILES)
+        )
         ties = quantiles[:, :, None] == quantiles[:, None, :]
         ranks = (ties * (_QUANTILES - 0.5)).sum(axis=2) / ties.sum(axis=2)
         ranks /= np.maximum(ranks.std(axis=1, keepdims=True), _LEAST_RANK_SPREAD)
@@ -67,12 +78,25 @@ class Basis:
         curved = np.argsort(-stretch[: len(quantiles)], kind="stable")[:_MOST_CURVED_COLUMNS]
         bumps = curved, _KNOTS, _BUMP_WIDTH, _BUMP_HEIGHT
         bare = cls(scaler, quantiles, ranks, stretch, *bumps, np.zeros(0), _LENGTH_SCALE)
-        shuffled = np.random.default_rng(seed).permutation(len(codes))
-        chosen = shuffled[: _count_landmarks(len(codes))]
-        return replace(bare, landmarks=bare._place(codes[chosen]) * stretch)
+        points = bare._place(codes) * stretch
+        sets = cluster(points, groups, _count_landmarks(len(codes))) if points.size else []
+        centres = np.array([points[rows].mean(axis=0) for rows in sets]).reshape(
+            len(sets), len(stretch)
+        )
+        if _COPIES > 1 and sets:
+            spread = np.sqrt(np.mean([points[rows].var(axis=0) for rows in sets], axis=0))
+            centres = np.tile(centres, (_COPIES, 1))
+            centres = centres + _SCATTER * spread * np.random.default_rng(seed).normal(
+                size=centres.shape
+            )
+        if _COPIES == 0:
+            centres = points[: _count_landmarks(len(codes))]
+        return replace(bare, landmarks=centres)
 
-    def expand(self, codes: np.ndarray, scores: Scores) -> list[np.ndarray]:
-        """The blocks, in the order of `Prior`."""
+    def expand(
+        self, codes: np.ndarray, scores: np.ndarray, deviations: np.ndarray
+    ) -> list[np.ndarray]:
+        """The blocks, in the order of `Prior`, but for the last."""
         design = self._place(codes)
         points = design * self.stretch
         gaps = design[:, self.curved, None] - self.knots
@@ -80,8 +104,8 @@ class Basis:
         bumps *= self.bump_height * self.stretch[self.curved, None]
         return [
             np.ones((len(codes), 1)),
-            flatten(scores.main),
-            scores.deviations,
+            flatten(scores),
+            deviations,
             points,
             np.hstack([flatten(bumps), points[:, len(self.quantiles) :]]),
             self.closeness(points),
@@ -98,23 +122,49 @@ class Basis:
         return design
 
 
+class WideSpan(NamedTuple):
+    """The wide columns in few coordinates. A ridge fit never leaves the span of its rows."""
+
+    coordinates: np.ndarray  # of each row
+    spanning: Any  # some rows, and
+    axes: np.ndarray  # the combination of them that each coordinate stands for
+
+    @classmethod
+    def of(cls, rows: Rows) -> "WideSpan":
+        wide = side_by_side([np.zeros((len(rows.codes), 0)), *rows.blocks])
+        spanning = wide[:: len(rows.codes) // (_SPANNING_ROWS + 1) + 1]
+        if not rows.blocks:
+            return cls(wide, spanning, np.zeros((len(spanning), 0)))
+        products = wide @ spanning.T
+        products = products if isinstance(products, np.ndarray) else products.toarray()
+        values, vectors = np.linalg.eigh(
+            products[:: len(rows.codes) // (_SPANNING_ROWS + 1) + 1]
+        )
+        kept = values > 1e-6 * values[-1]
+        axes = vectors[:, kept] / np.sqrt(values[kept])
+        return cls(products @ axes, spanning, axes)
+
+
 class Corrector:
     """A basis evaluated on the labelled rows, ready to fit under any prior and fold."""
 
-    def __init__(self, basis: Basis, codes: np.ndarray, scores: Scores) -> None:
-        blocks = basis.expand(codes, scores)
-        self.basis, self.features = basis, np.hstack(blocks)
-        self._widths = [block.shape[1] for block in blocks]
-        # Nystrom's method: whitened, the local block has the kernel as its covariance.
-        among = basis.closeness(basis.landmarks)
-        self._root = cholesky(among + _JITTER * np.eye(len(among)))
-        blocks[-1] = solve_triangular(self._root, blocks[-1].T, trans="T").T
-        self._whitened = np.hstack(blocks)
+    def __init__(
+        self, basis: Basis, blocks: list[np.ndarray], span: WideSpan, n_heads: int
+    ) -> None:
+        self.basis, self.features, self._span = basis, np.hstack(blocks), span
+        self._root, self._n_heads = whitening(basis.closeness(basis.landmarks)), n_heads
+        whitened = [*blocks[:-1], blocks[-1] @ self._root, span.coordinates]
+        self._widths = [block.shape[1] for block in whitened]
+        self._whitened = np.hstack(whitened)
         self._centres = np.r_[0, self._whitened[:, 1:].mean(axis=0)]
         self._whitened -= self._centres
 
-    def fit(self, prior: Prior, sample: Sample, offset: np.ndarray) -> np.ndarray:
-        """Coefficients of `features` that correct the scores `offset`."""
+    def fit(
+        self, prior: Prior, sample: Sample, offset: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients of `features`, and of the wide columns, that correct `offset`."""
+        # Every head reads every head's score, so each of those slopes must be smaller.
+        prior = prior._replace(slope=prior.slope / self._n_heads**2)
         rows, scales = sample.rows, np.sqrt(np.repeat(prior, self._widths))
         scaled = self._whitened[rows]
         scaled *= scales
@@ -123,9 +173,10 @@ class Corrector:
         )
         found *= scales[:, None]
         found[0] -= self._centres @ found
-        local = slice(-len(self._root), None)
-        found[local] = solve_triangular(self._root, found[local], check_finite=False)
-        return found
+        plain, local, wide = np.split(found, np.cumsum(self._widths)[-3:-1])
+        return np.vstack([plain, self._root @ local]), self._span.spanning.T @ (
+            self._span.axes @ wide
+        )
 
 
 def flatten(array: np.ndarray) -> np.ndarray:

@@ -1,16 +1,20 @@
 """The fitted target stage: a weighted mean of candidates that share their parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.encoder import Rows
+from .._data.wide import side_by_side
 from .._learners.boosting import Booster
 from .._learners.glm import combine
 from .._outcomes import Outcome
-from .._source.model import Scores
+from .._source.opinions import Opinion
 from .._threads import map_chunks
 from .correction import Basis, flatten
+from .translation import Translation, directions
 from .tree import AveragedTree
 
 _CHUNK_ROWS = 1024  # The expanded rows then stay in the processor's cache.
@@ -20,9 +24,11 @@ class Terms(NamedTuple):
     """Some rows, as the candidates read them."""
 
     codes: np.ndarray
-    directions: np.ndarray
-    tree_scores: np.ndarray | None
+    wide: Any
+    stated: np.ndarray  # directions, from the opinions as they are,
+    translated: np.ndarray  # and as the labels have taught
     expansions: list[np.ndarray]  # in each basis
+    tree_scores: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -32,24 +38,29 @@ class Candidate:
     name: str
     level: np.ndarray  # of each head
     slopes: np.ndarray  # of each direction
+    as_stated: bool = False
     adds_tree: bool = False
     basis: int | None = None
     coefficients: np.ndarray | None = None
+    wide_coefficients: np.ndarray | None = None
     booster: Booster | None = None
 
     def scores(self, terms: Terms) -> np.ndarray:
-        scores = self.level + (terms.directions * self.slopes[:, None]).sum(axis=1)
+        read = terms.stated if self.as_stated else terms.translated
+        scores = self.level + (read * self.slopes[:, None]).sum(axis=1)
         if self.adds_tree:
             scores += terms.tree_scores
         if self.basis is not None and self.coefficients is not None:
             scores += combine(terms.expansions[self.basis], self.coefficients)
+        if self.wide_coefficients is not None and len(self.wide_coefficients):
+            scores += combine(terms.wide, self.wide_coefficients)
         if self.booster:
             scores += self.booster.scores(self.booster_input(terms))
         return scores
 
     def booster_input(self, terms: Terms) -> np.ndarray:
         # Never empty, even if every column was left out.
-        return np.hstack([terms.codes, flatten(terms.directions) * self.slopes.any()])
+        return np.hstack([terms.codes, flatten(terms.translated) * self.slopes.any()])
 
 
 @dataclass(frozen=True)
@@ -59,30 +70,46 @@ class Mixture:
     outcome: Outcome
     candidates: tuple[Candidate, ...]
     weights: np.ndarray
+    translations: tuple[Translation | None, ...]  # of each opinion
     tree: AveragedTree | None = None
     bases: tuple[Basis, ...] = ()
 
-    def means(self, codes: np.ndarray, scores: Scores, n_jobs: int | None) -> np.ndarray:
-        def mix(rows: slice) -> np.ndarray:
-            terms = self._terms(codes[rows], scores.take(rows))
-            pairs = zip(self.weights, self.candidates, strict=True)
-            return np.asarray(sum(w * self.outcome.mean(c.scores(terms)) for w, c in pairs))
+    def means(self, rows: Rows, opinions: Sequence[Opinion], n_jobs: int | None) -> np.ndarray:
+        def mix(chunk: slice) -> np.ndarray:
+            some, heard = rows.take(chunk), [opinion.take(chunk) for opinion in opinions]
+            expansions = [
+                np.hstack(expand(b, some.codes, heard, self.outcome)) for b in self.bases
+            ]
+            each = self.candidate_means(self.terms(some, heard, expansions))
+            return (self.weights[:, None, None] * each).sum(axis=0)
 
-        return np.vstack(map_chunks(mix, len(codes), n_jobs, _CHUNK_ROWS)).clip(1e-9, 1 - 1e-9)
+        return np.vstack(map_chunks(mix, len(rows.codes), n_jobs, _CHUNK_ROWS))
 
-    def _terms(self, codes: np.ndarray, scores: Scores) -> Terms:
-        read = directions(scores.main)
-        tree_scores = self.outcome.link(self.tree.means(codes, read)) if self.tree else None
-        expansions = [np.hstack(basis.expand(codes, scores)) for basis in self.bases]
-        return Terms(codes, read, tree_scores, expansions)
+    def candidate_means(self, terms: Terms) -> np.ndarray:
+        """(n_candidates, n_rows, n_heads)"""
+        scores = np.array([candidate.scores(terms) for candidate in self.candidates])
+        return self.outcome.confine(self.outcome.mean(scores))
+
+    def terms(
+        self, rows: Rows, opinions: Sequence[Opinion], expansions: list[np.ndarray]
+    ) -> Terms:
+        outcome, shape = self.outcome, (len(rows.codes), self.outcome.n_heads)
+        pairs = zip(self.translations, opinions, strict=True)
+        translated = directions([t.scores(o) if t else o.stated for t, o in pairs], shape)
+        stated = directions([opinion.stated for opinion in opinions], shape)
+        wide = side_by_side(rows.blocks) if rows.blocks else None
+        terms = Terms(rows.codes, wide, stated, translated, expansions)
+        if not self.tree:
+            return terms
+        return terms._replace(
+            tree_scores=outcome.link(self.tree.means(outcome, rows.codes, translated))
+        )
 
 
-def directions(scores: np.ndarray) -> np.ndarray:
-    """What a transfer function may read: each score, and last their mean if they are several.
-
-    With no score it reads zeros, and a transfer tree is a plain tree.
-    """
-    n_scores = scores.shape[1]
-    if n_scores == 1:
-        return scores
-    return np.hstack([scores, scores.sum(axis=1, keepdims=True) / max(n_scores, 1)])
+def expand(
+    basis: Basis, codes: np.ndarray, opinions: Sequence[Opinion], outcome: Outcome
+) -> list[np.ndarray]:
+    """The basis's blocks, with those for the opinions."""
+    stated = directions([opinion.stated for opinion in opinions], (len(codes), outcome.n_heads))
+    deviations = np.hstack([codes[:, :0], *(opinion.deviations for opinion in opinions)])
+    return basis.expand(codes, stated[:, : len(opinions)], deviations)

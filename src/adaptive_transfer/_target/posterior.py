@@ -1,12 +1,13 @@
 """The evidence for transfer functions in a cell, and for splitting the cell."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
 from .._data.cells import Condition, propose_splits
-from .._data.encoder import Feature
+from .._data.features import Feature
 from .._data.sample import Sample
 from .._outcomes import interpolate
 from .._outcomes.base import GRID
@@ -87,9 +88,12 @@ class TreeLikelihood:
         self.terms = np.empty((len(rows), len(self.family.curves)), np.float32)
         for column, score in enumerate(scores[rows].swapaxes(0, 1)):
             readers = self.family.reads == column
-            means = interpolate(GRID, self.family.curves[readers].astype(np.float32), score)
-            self.terms[:, readers] = outcome.losses(np.moveaxis(means, 2, 0), sample.y[rows]).T
-        self.terms *= -self.counts[:, None].astype(np.float32)
+            curves = self.family.curves[readers].astype(np.float32)
+            means = outcome.transfer(partial(_each_curve, curves), score, sample.baseline)
+            self.terms[:, readers] = outcome.losses(means, sample.y[rows]).T
+        least = float((self.counts @ self.terms).min() / self.counts.sum())
+        self.terms *= -(self.counts / outcome.dispersion(least))[:, None].astype(np.float32)
+        self.baseline = sample.baseline
         self.splits = splits._replace(passes=splits.passes[:, rows])
 
     def in_cell(self, inside: np.ndarray, log_prior: np.ndarray) -> CellPosterior:
@@ -111,6 +115,10 @@ class TreeLikelihood:
         np.exp(np.maximum(sides, -60, out=sides), out=sides)  # Denormals are slow.
         side_evidence = peaks.astype(float) + np.log(sides.sum(axis=2))
         return CellPosterior(evidence, posterior, side_evidence, sides, side_prior)
+
+
+def _each_curve(curves: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.moveaxis(interpolate(GRID, curves, scores), 2, 0)
 
 
 def normalize(log_weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -4,17 +4,16 @@ import numpy as np
 
 
 def draw_informative(
-    probabilities: np.ndarray, count: int, random: np.random.RandomState
+    spread: np.ndarray, count: int, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw `count` distinct rows, and give each its sampling weight.
 
-    Chances follow the standard deviation of a row's label, as in Neyman's allocation,
+    Chances follow the `spread` of a row's label, as in Neyman's allocation,
     with a floor that bounds the weights. A uniformly drawn row would have weight 1.
     """
-    n_rows = len(probabilities)
+    n_rows = len(spread)
     if not 1 <= count <= n_rows:
         raise ValueError(f"The count must be from 1 to the {n_rows} rows given, not {count}.")
-    spread = np.sqrt(probabilities * (1 - probabilities))
     interest = spread + spread.mean() / 4
     certain = np.zeros(n_rows, bool)
     while True:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data.cells import Cell, contains_each, halves
-from .._outcomes import interpolate
+from .._outcomes import Outcome, interpolate
 from .._outcomes.base import GRID
 from .posterior import TreeLikelihood, normalize
 
@@ -23,6 +23,7 @@ class AveragedTree:
     grid: np.ndarray
     curves: np.ndarray  # (n_cells, n_scores, len(grid)), each times its cell's weight
     trust: np.ndarray  # in each score, were there only one cell
+    baseline: np.ndarray
 
     @classmethod
     def fit(cls, likelihood: TreeLikelihood) -> "AveragedTree":
@@ -31,15 +32,21 @@ class AveragedTree:
         _, root = normalize(likelihood.terms.sum(axis=0) + family.log_prior)
         curves = family.mean_curves(np.array([posterior for _, posterior in posteriors]))
         trust = np.bincount(family.reads, root * family.trust)
-        return cls(tuple(cell for cell, _ in posteriors), GRID, curves, trust)
-
-    def means(self, codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        inside = contains_each(self.cells, codes).T[:, None]
-        terms = sum(
-            interpolate(self.grid, self.curves[:, column], score)
-            for column, score in enumerate(scores.swapaxes(0, 1))
+        return cls(
+            tuple(cell for cell, _ in posteriors), GRID, curves, trust, likelihood.baseline
         )
-        return np.ascontiguousarray(terms * inside).sum(axis=2)
+
+    def means(self, outcome: Outcome, codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        inside = contains_each(self.cells, codes).T[:, None]
+
+        def curve(read: np.ndarray) -> np.ndarray:
+            terms = sum(
+                interpolate(self.grid, self.curves[:, column], score)
+                for column, score in enumerate(read.swapaxes(0, 1))
+            )
+            return np.ascontiguousarray(terms * inside).sum(axis=2)
+
+        return outcome.transfer(curve, scores, self.baseline)
 
 
 def _average(

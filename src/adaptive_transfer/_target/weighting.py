@@ -16,13 +16,19 @@ _HANDFUL = 20
 _NEGLIGIBLE = 0.01
 
 
-def fit_mixture(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> Mixture:
-    """Cross-fit every candidate, and keep those fitted on all rows that have weight."""
+def fit_mixture(
+    fitter: CandidateFitter, sample: Sample, n_jobs: int | None
+) -> tuple[Mixture, np.ndarray]:
+    """Cross-fit every candidate, and keep those fitted on all rows that have weight.
+
+    Also gives each row's means from the candidates that were fitted without it.
+    """
     folds = sample.folds(N_FOLDS, fitter.seed)
     samples = [sample, *(sample.without(fold) for fold in folds)]
     whole, *parts = map_threads(fitter.fit, samples, n_jobs)
-    weights = _weigh(fitter, sample, folds, [part.means for part in parts])
-    return _keep(whole.mixture, weights)
+    held_out = _collect(whole.means, folds, [part.means for part in parts])
+    weights = _weigh(fitter, sample, held_out if folds else None)
+    return _keep(whole.mixture, weights), np.tensordot(weights, held_out, 1)
 
 
 def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> np.ndarray:
@@ -43,28 +49,33 @@ def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) 
     held_out = np.full((len(sample.y), sample.outcome.n_heads), np.nan)
     for outer, fold in enumerate(folds):
         others = [inner for inner in range(len(folds)) if inner != outer]
-        weights = _weigh(
-            fitter,
-            sample.without(fold),
-            [folds[inner] for inner in others],
-            [fits[frozenset((outer, inner))] for inner in others],
-        )
+        inner_fits = [fits[frozenset((outer, inner))] for inner in others]
+        means = _collect(inner_fits[0], [folds[inner] for inner in others], inner_fits)
+        weights = _weigh(fitter, sample.without(fold), means)
         held_out[fold] = np.tensordot(weights, fits[frozenset([outer])][:, fold], 1)
     return held_out
 
 
-def _weigh(
-    fitter: CandidateFitter, sample: Sample, folds: list[np.ndarray], fits: list[np.ndarray]
+def _collect(
+    default: np.ndarray, folds: list[np.ndarray], fits: list[np.ndarray]
 ) -> np.ndarray:
-    """Exponential weights, from the means of the fit without each fold.
+    """Each fold's means from the fit that went without it."""
+    held_out = default.copy()
+    for fold, means in zip(folds, fits, strict=True):
+        held_out[:, fold] = means[:, fold]
+    return held_out
+
+
+def _weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) -> np.ndarray:
+    """Exponential weights, from the candidates' held-out means.
 
     Differences in loss are noisy on the scale of sqrt(n), so that sets the temperature:
     near-ties are averaged, and clear losers vanish.
     """
-    losses = sum(
-        sample.outcome.losses(means[:, fold], sample.y[fold]) @ sample.counts[fold]
-        for fold, means in zip(folds, fits, strict=True)
-    )
+    losses = np.zeros(len(fitter.specifications))
+    if held_out is not None:
+        losses = sample.outcome.losses(held_out, sample.y) @ sample.counts
+        losses /= sample.outcome.dispersion(losses.min() / sample.size)
     # A handful of labels cannot say that the source needs correcting.
     caution = 1 + (_HANDFUL / sample.size) ** 2
     odds = [s.odds * (caution if s.start == "source" else 1) for s in fitter.specifications]
@@ -77,6 +88,7 @@ def _weigh(
 def _keep(mixture: Mixture, weights: np.ndarray) -> Mixture:
     """The candidates that have weight, and only the parts that they read."""
     kept = [mixture.candidates[number] for number in np.flatnonzero(weights)]
+    kept = [replace(c, booster=c.booster and c.booster.published()) for c in kept]
     used = sorted({candidate.basis for candidate in kept if candidate.basis is not None})
     return replace(
         mixture,

@@ -12,6 +12,7 @@ from ._examples import (
     two_cells,
     useless_source,
 )
+from ._outcomes import rents, triage
 from ._problem import Split, TransferProblem
 
 __all__ = [
@@ -23,8 +24,10 @@ __all__ = [
     "label_shift",
     "manifold",
     "one_cell",
+    "rents",
     "reversed_source",
     "screening",
+    "triage",
     "two_cells",
     "useless_source",
 ]

@@ -1,0 +1,150 @@
+"""A column as *codes*: one float a row, still in the user's units.
+
+A number is itself, a date is days since 1970, a category is its rank by frequency and
+a gap is NaN. Trees split codes directly, so their rules can be read back.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._strings import fold
+from .sample import Sample
+from .summaries import FEWEST_ROWS, Profile, count_groups
+from .table import Kind, Table, as_text, gaps, kind_of
+
+LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
+MOST_LEVELS = 100_000
+
+CONSTANT = "is constant"
+TOO_THIN = f"has too few values that occur in {FEWEST_ROWS} rows"
+
+_EPOCH, _DAY = np.datetime64(0, "us"), np.timedelta64(1, "D")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column that a model uses."""
+
+    name: str
+    kind: Kind
+    has_gaps: bool = False
+    levels: tuple[str, ...] = ()  # Any other level gets the code after theirs.
+    matches_numbers: bool = False  # whether "007" and "7" are one level
+    fill: float = np.nan  # what a gap is read as, where too few were seen to learn from
+    profile: Profile | None = None
+
+    def encode(self, table: Table, role: str) -> np.ndarray:
+        codes = self.read(table, role)
+        if np.isnan(self.fill) or not (absent := np.isnan(codes)).any():
+            return codes
+        return np.where(absent, self.fill, codes)
+
+    def read(self, table: Table, role: str) -> np.ndarray:
+        """The codes, with every gap as NaN. Numbers are not copied."""
+        values = table.columns[self.name]
+        if (kind := kind_of(values)) is None:
+            return np.full(len(values), np.nan)
+        if self.kind == "category" and values.ndim == 1:
+            distinct, numbers = table.factors(self.name)
+            codes = [self._code(as_text(value), kind == "number") for value in distinct]
+            return np.array([*codes, np.nan])[numbers]
+        if kind != self.kind:
+            example = values[~gaps(values)][:1].tolist()[0]
+            raise ValueError(
+                f"Column {self.name!r} of {role} should hold {self.kind}s, "
+                f"but holds {example!r}."
+            )
+        if kind == "date":
+            return (values.astype("datetime64[us]") - _EPOCH) / _DAY
+        refuse_huge(values, f"Column {self.name!r} of {role}")
+        return values
+
+    def decode(self, code: float) -> Any:
+        """The value that a code stands for, as JSON data."""
+        if self.kind == "category":
+            return self.levels[int(code)]
+        if self.kind == "date":
+            moment = np.datetime64(round(code * 86400), "s")
+            return str(np.datetime_as_string(moment, unit="auto"))
+        return float(code)
+
+    @cached_property
+    def _codes(self) -> list[dict[str, int]]:
+        """Of each level as it is, folded and as a number. The commoner level wins."""
+        numbered = list(enumerate(self.levels))[::-1]
+        spellings = (str, fold, self._as_number)
+        return [{spell(level): code for code, level in numbered} for spell in spellings]
+
+    def _code(self, text: str, is_number: bool) -> int:
+        exact, folded, numeric = self._codes
+        code = exact.get(text, folded.get(fold(text)))
+        if code is None and (is_number or self.matches_numbers):
+            code = numeric.get(self._as_number(text))
+        return len(self.levels) if code is None else code
+
+    def _as_number(self, text: str) -> str:
+        truths = {"false": "0", "true": "1"} if self.matches_numbers else {}
+        try:
+            # Whole numbers stay exact, however long they are.
+            return str(int(text)) if text.isdecimal() else as_text(float(text))
+        except ValueError:
+            return truths.get(fold(text), text)
+
+
+def refuse_huge(values: np.ndarray, where: str) -> None:
+    if (too_large := np.abs(values) > LARGEST_VALUE).any():
+        raise ValueError(
+            f"{where} holds {values[too_large][0]} at row {np.argwhere(too_large)[0, 0]}. "
+            f"Infinity and values past {LARGEST_VALUE} are not supported; use NaN for a "
+            "missing value."
+        )
+
+
+def learn_feature(
+    name: str, table: Table, sample: Sample, role: str, fewest: int
+) -> Feature | str:
+    """A column's feature, or the reason to leave it out. A level needs `fewest` groups."""
+    if (kind := kind_of(table.columns[name])) is None:
+        return CONSTANT
+    feature = Feature(name, kind)
+    if kind == "category":
+        feature = _with_levels(feature, table, sample.groups, fewest)
+    codes = feature.read(table, role)
+    n_gaps = int(np.isnan(codes).sum())
+    if len(codes) - n_gaps < fewest or (kind == "category" and not feature.levels):
+        return TOO_THIN
+    if not n_gaps and np.all(codes == codes[0]):
+        return CONSTANT
+    n_codes = len(feature.levels) + 1 if kind == "category" else 0
+    profile = Profile.of(codes, sample.weights, sample.size, n_codes)
+    # A booster would read a gap that it has not met as 0, wherever that may lie.
+    fill = (
+        profile.values[len(profile.values) // 2] if n_gaps < fewest and not n_codes else np.nan
+    )
+    return replace(feature, has_gaps=n_gaps >= fewest, fill=fill, profile=profile)
+
+
+def _with_levels(feature: Feature, table: Table, groups: np.ndarray, fewest: int) -> Feature:
+    """Spellings that fold alike are one level, named by the commonest of them."""
+    distinct, numbers = table.factors(feature.name)
+    present = numbers >= 0
+    counts = np.bincount(numbers[present], minlength=len(distinct))
+    keys, merged = np.unique(
+        np.array([fold(text) for text in distinct], object), return_inverse=True
+    )
+    sizes = count_groups(merged[numbers[present]], groups[present], len(keys))
+    names: dict[int, str] = {}
+    for number in sorted(
+        np.flatnonzero(sizes[merged] >= fewest), key=lambda n: (-counts[n], distinct[n])
+    ):
+        names.setdefault(merged[number], distinct[number])
+    if len(names) > MOST_LEVELS:
+        raise ValueError(
+            f"Column {feature.name!r} has {len(names):,} levels; the limit is {MOST_LEVELS:,}."
+        )
+    levels = tuple(names[key] for key in sorted(names, key=lambda key: (-sizes[key], key)))
+    feature = replace(feature, levels=levels, matches_numbers=True)
+    return replace(feature, matches_numbers=len(feature._codes[-1]) == len(levels))

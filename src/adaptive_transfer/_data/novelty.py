@@ -1,0 +1,112 @@
+"""Noticing new rows that are unlike any that a model was fitted on."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import bdtrc
+
+from .encoder import Encoder
+from .features import Feature
+from .summaries import Profile
+from .table import Table
+
+_CODES_FOR_MISSING = (-99999, -9999, -999, -99, -9, 999, 9999, 99999, 999999)
+_LEAST_REACH, _MOST_REACH = 3, 100  # past a column's end, in lengths of that tail
+_SMALL_SAMPLE = 500  # rows, whose tails have shown so little that they get twice the reach
+_MOSTLY, _FEWEST_TO_TELL = 0.8, 10  # a share and a count of rows, for a change of scale
+_UNLIKELY = 1e-4
+
+
+class NoveltyTally:
+    """Counts, over one batch or many, the values that none of a model's samples had."""
+
+    def __init__(self, encoders: Iterable[Encoder]) -> None:
+        self._features: dict[str, list[tuple[Feature, Profile]]] = defaultdict(list)
+        for feature in (feature for encoder in encoders for feature in encoder.features):
+            # Later dates are only to be expected.
+            if feature.profile and feature.kind != "date":
+                self._features[feature.name].append((feature, feature.profile))
+        self._counts = {name: np.zeros(3, np.int64) for name in self._features}
+
+    def add(self, table: Table) -> None:
+        for name in self._features.keys() & table.columns.keys():
+            readings = self._features[name]
+            count = _count_levels if readings[0][0].kind == "category" else _count_numbers
+            self._counts[name] += count(
+                [r for r in readings if r[0].kind == readings[0][0].kind], table
+            )
+
+    def messages(self) -> list[str]:
+        found = []
+        for name, counts in self._counts.items():
+            n_rows, n_outside, n_far = counts.tolist()
+            feature, _ = self._features[name][0]
+            if feature.kind == "category":
+                # A level that no row of a sample had may yet have three rows' share of it.
+                usual = min(p.values[-1] + 3 / p.size for _, p in self._features[name])
+                surprise = bdtrc(n_outside - 1, n_rows, min(2 * usual, (1 + usual) / 2, 1))
+                if n_outside and (
+                    surprise < _UNLIKELY or (n_outside == n_rows and usual < 0.01)
+                ):
+                    found.append(
+                        f"{name!r} has a level that is new to the model in {_rows(n_outside)}."
+                    )
+            elif n_outside >= max(_MOSTLY * n_rows, _FEWEST_TO_TELL):
+                found.append(
+                    f"{name!r} is outside its usual range in {_rows(n_outside)}. "
+                    "Check that its units are those of the fit."
+                )
+            elif n_far:
+                found.append(
+                    f"{name!r} is far from every value of the fit in {_rows(n_far)}. "
+                    "Check its units, and leave a missing value blank."
+                )
+        return found
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _count_levels(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:
+    codes = [(feature.read(table, "X"), len(feature.levels)) for feature, _ in readings]
+    unknown = np.all([found == n_levels for found, n_levels in codes], axis=0)
+    return [int((~np.isnan(codes[0][0])).sum()), int(unknown.sum()), 0]
+
+
+def _count_numbers(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:
+    values = readings[0][0].read(table, "X")
+    ranges = np.array([_ranges(profile) for _, profile in readings])
+    (low, seen_low, far_low), (high, seen_high, far_high) = (
+        ranges[:, 0].min(axis=0),
+        ranges[:, 1].max(axis=0),
+    )
+    # A zero is the same in any units.
+    telling = values[~np.isnan(values) & (values != 0)]
+    outside = telling[(telling < low) | (telling > high)]
+    is_code = np.isin(outside, _CODES_FOR_MISSING) & (
+        (outside < 5 * min(seen_low, 0)) | (outside > 3 * seen_high)
+    )
+    far = (outside < far_low) | (outside > far_high) | is_code
+    return [len(telling), len(outside), int(far.sum())]
+
+
+def _ranges(profile: Profile) -> np.ndarray:
+    """The lower and upper ends of the usual values, of all values and of plausible ones."""
+    quantiles = profile.values
+    others = quantiles[quantiles != 0]
+    usual = (
+        np.quantile(others, [0.02, 0.98], method="nearest")
+        if len(others) > 5
+        else [-np.inf, np.inf]
+    )
+    lowest, lower, middle, upper, highest = np.quantile(quantiles, np.linspace(0, 1, 5))
+    ends, tails = np.array([lowest, highest]), np.array([middle - lowest, highest - middle])
+    # The heavier a tail is for the body beside it, the further it may go on.
+    heaviness = tails / np.maximum(
+        [middle - lower, upper - middle], tails / _MOST_REACH + 1e-300
+    )
+    reach = np.maximum(heaviness, _LEAST_REACH) * (1 + (profile.size < _SMALL_SAMPLE))
+    plausible = ends + np.array([-1, 1]) * np.maximum(reach * tails, highest - lowest)
+    return np.column_stack([np.clip(usual, *plausible), ends, plausible])

@@ -1,0 +1,230 @@
+"""Telling ids and prose from ordinary columns, by their values."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc
+
+from .sample import Sample
+from .summaries import FEWEST_ROWS
+from .table import Table, factorize, kind_of
+
+ID_LIKE = "looks like an id"
+REPEATED_ID = "looks like an id that repeats"
+
+_ID_NAME = re.compile(
+    r"(^|[\W_])(?i:id|uuid|guid|mrn)$|[a-z](Id|ID)$|^Unnamed: \d"
+    r"|^(?i:(patient|subject|participant|person|customer|user)[\W_]?(id|no|number)?)$"
+)
+# A run of letters, or one character of a script that is written without spaces.
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]|(?<!\S)[^\W\d_]+(?![\w-]*\d)"
+)
+_FEWEST_WORDS = 2  # in an average text
+_FEWEST_VALUES = 15  # Fewer are sites or grades, and too few to split into folds.
+_MOST_ROWS_EACH = 50  # for one person
+_MANY_REPEATS = 1.15  # rows to a value
+_LONG_NUMBER = 1e6  # Few measurements are whole, this large and all of one length.
+_TIMESTAMPS = (3e8, 2.5e9)  # in seconds since 1970: the years 1980 to 2050
+_SIGNIFICANT = 1e-3
+_MOST_ROWS_READ = 5_000
+_MOST_COLUMNS_COMPARED = 40
+# The agreement of a column between one value's rows, from 0 for chance to 1 for constant.
+_CONSTANT, _NEARLY_CONSTANT, _SOME_AGREEMENT, _MUCH_AGREEMENT = 0.9, 0.75, 0.25, 0.5
+_CHANCE_AGREEMENT = 5  # times one over the root of the pairs: about four standard errors
+
+
+class Labelled(NamedTuple):
+    table: Table
+    sample: Sample
+
+
+class Roles(NamedTuple):
+    """The columns that are not ordinary."""
+
+    ids: dict[str, str]  # each with the reason
+    prose: frozenset[str]
+    groups: str | None  # a column that says which target rows are of one person
+
+
+class _Column(NamedTuple):
+    """A column of whole numbers or text, with many values."""
+
+    numbers: np.ndarray  # of each row's value, or -1
+    values: np.ndarray | None  # sorted, if they are numbers
+    rows_each: float
+    agreements: np.ndarray  # of the other columns; empty unless they agree beyond chance
+
+    @property
+    def marks_people(self) -> bool:
+        found = self.agreements
+        if not len(found) or found.max() < _NEARLY_CONSTANT:
+            return False
+        return bool(found.mean() >= _SOME_AGREEMENT or (found >= _CONSTANT).sum() >= 2)
+
+
+def find_roles(target: Labelled, sources: Sequence[Labelled], kept: Collection[str]) -> Roles:
+    """No column in `kept`, and none that the user made categorical, is left out."""
+    by_size = sorted([target, *sources], key=lambda each: -each.table.n_rows)
+    declared = {*kept, *(name for each in by_size for name in each.table.categorical)}
+    ids, prose, candidates = {}, set(), {}
+    for name in target.table.columns:
+        holders = [each for each in by_size if _holds(each.table, name)]
+        if not holders:
+            continue
+        largest = holders[0]
+        if name not in declared and _is_prose(largest.table, name):
+            prose.add(name)
+            continue
+        ours = _describe(target.table, name) if _holds(target.table, name) else None
+        theirs = ours if largest is target else _describe(largest.table, name)
+        is_id = bool(theirs and _is_id(name, theirs, ours, largest, largest is not target))
+        repeats = bool(ours and ours.rows_each > _MANY_REPEATS)
+        if is_id and name not in declared:
+            ids[name] = REPEATED_ID if repeats else ID_LIKE
+        if ours and repeats and (is_id or ours.marks_people):
+            candidates[name] = (ours.agreements.sum(), is_id, -ours.rows_each)
+    return Roles(
+        ids, frozenset(prose), max(candidates, key=candidates.__getitem__, default=None)
+    )
+
+
+def _holds(table: Table, name: str) -> bool:
+    return name in table.columns and kind_of(table.columns[name]) in ("number", "category")
+
+
+def _is_prose(table: Table, name: str) -> bool:
+    """Several words to a value, and most rows with a value that few others have."""
+    if table.columns[name].dtype != object:
+        return False
+    distinct, numbers = table.factors(name)
+    counts = np.bincount(numbers[numbers >= 0])
+    if 2 * counts[counts >= FEWEST_ROWS].sum() > counts.sum() and len(distinct) < 0.3 * len(
+        numbers
+    ):
+        return False
+    return bool(np.mean([len(_WORD.findall(t)) for t in distinct[:200]]) >= _FEWEST_WORDS)
+
+
+def _describe(table: Table, name: str) -> _Column | None:
+    values = table.columns[name]
+    is_number = values.dtype != object
+    if is_number and (
+        np.any(values[:64] % 1 > 0) or not np.isfinite(np.nanmax(np.abs(values)))
+    ):
+        return None
+    if is_number and (
+        np.nanmax(values) - np.nanmin(values) < len(values) / _MOST_ROWS_EACH - 1
+        or np.any(values % 1 > 0)
+    ):
+        return None
+    distinct, numbers = factorize(values) if is_number else table.factors(name)
+    rows_each = (numbers >= 0).sum() / len(distinct)
+    if len(distinct) < _FEWEST_VALUES or rows_each > _MOST_ROWS_EACH:
+        return None
+    agreements = _agreements(table, name, numbers) if rows_each > _MANY_REPEATS else np.zeros(0)
+    return _Column(numbers, np.array(distinct) if is_number else None, rows_each, agreements)
+
+
+def _is_id(
+    name: str, column: _Column, ours: _Column | None, rows: Labelled, is_source: bool
+) -> bool:
+    """`column` describes the larger sample, `rows`, and `ours` the target."""
+    marks_people = column.marks_people or bool(ours and ours.marks_people)
+    named = bool(_ID_NAME.search(name))
+    if column.values is None:
+        counts = np.bincount(column.numbers[column.numbers >= 0])
+        if counts.max() < FEWEST_ROWS:  # No level could be learnt.
+            return column.rows_each < 1.5 or named or marks_people
+        suspect = named or marks_people
+        return suspect and not (is_source and _levels_predict(column, rows.sample))
+    span, n_values = np.ptp(column.values) + 1, len(column.values)
+    counts_rows = column.rows_each == 1 and span < 1.5 * n_values and n_values >= 30
+    if named or counts_rows:
+        return True
+    exact = any(
+        c and c.marks_people and c.agreements.max() >= _CONSTANT for c in (column, ours)
+    )
+    suspect = _is_long(column.values) or (exact and _is_arbitrary(column.values))
+    return suspect and not _order_predicts(column, rows.sample)
+
+
+def _is_long(values: np.ndarray) -> bool:
+    """Large numbers of about one length, that are not times."""
+    low, high = np.quantile(values, [0.15, 1])
+    seconds = values[[0, -1], None] / 1000.0 ** np.arange(4)
+    in_range = np.all((seconds > _TIMESTAMPS[0]) & (seconds < _TIMESTAMPS[1]), axis=0)
+    is_time = np.any(in_range & (np.ptp(seconds, axis=0) > 86400))
+    is_round = np.mean(values % 10 == 0) > 0.5
+    return bool(low >= _LONG_NUMBER and high < 10 * low and not is_time and not is_round)
+
+
+def _is_arbitrary(values: np.ndarray) -> bool:
+    """Long, or spread evenly as numbers are that were given out in turn or at random."""
+    places, n_values = (values - values[0]) / np.ptp(values), len(values)
+    distance = np.abs(places - np.linspace(0, 1, n_values)).max()
+    kolmogorov = 0.05 + 1.63 / np.sqrt(n_values)  # its 1% point, with room for unused numbers
+    return bool(np.median(values) >= _LONG_NUMBER or distance < kolmogorov)
+
+
+def _agreements(table: Table, name: str, numbers: np.ndarray) -> np.ndarray:
+    """How much more alike each other column is within a value than between adjacent values.
+
+    A measurement's adjacent values are nearly as alike as its equal ones. An id's are not.
+    """
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(numbers >= 0))
+    rows = shuffled[np.argsort(numbers[shuffled], kind="stable")][:_MOST_ROWS_READ]
+    within, found = np.diff(numbers[rows]) == 0, []
+    others = [n for n, values in table.columns.items() if n != name and values.ndim == 1]
+    for other in others[:_MOST_COLUMNS_COMPARED] if 0 < within.mean() < 1 else ():
+        codes = factorize(table.columns[other][rows])[1]
+        is_text = table.columns[other].dtype == object
+        near, far = (
+            codes[1:] != before if is_text else np.square(codes[1:] - before)
+            for before in (codes[:-1], np.random.default_rng(0).permutation(codes[:-1]))
+        )
+        # A column that is nearly constant anyway shows nothing.
+        if np.mean(far > 0) > 0.1 and near[~within].mean() > 0:
+            between = max(near[~within].mean(), far.mean() / 2)
+            found.append((near[~within].mean() - near[within].mean()) / between)
+    beyond_chance = (
+        found and np.mean(found) * np.sqrt(within.sum() * len(found)) > _CHANCE_AGREEMENT
+    )
+    return np.array(found if beyond_chance else [])
+
+
+def _order_predicts(column: _Column, sample: Sample) -> bool:
+    """Whether labels differ between low and high values, with one row for each value."""
+    values, firsts = np.unique(column.numbers, return_index=True)
+    firsts = firsts[values >= 0]
+    return (
+        _explained(4 * np.arange(len(firsts)) // len(firsts), sample.take(firsts))[1]
+        < _SIGNIFICANT
+    )
+
+
+def _levels_predict(column: _Column, sample: Sample) -> bool:
+    """Whether labels differ between levels, and not because each level is one person."""
+    rows = np.flatnonzero(column.numbers >= 0)
+    share, p_value = _explained(column.numbers[rows], sample.take(rows))
+    people = column.marks_people and (
+        column.agreements.mean() >= _MUCH_AGREEMENT or share >= _CONSTANT
+    )
+    return p_value < _SIGNIFICANT and not people
+
+
+def _explained(bins: np.ndarray, sample: Sample) -> tuple[float, float]:
+    """The share of the labels' variance that lies between bins, and its p-value."""
+    counts, shares = np.bincount(bins), [0.0]
+    for values in sample.outcome.response(sample.y).T:
+        centred = values - values.mean()
+        between = (np.bincount(bins, centred) ** 2 / counts).sum()
+        shares.append(between / (centred @ centred or 1))
+    share, freedom = (
+        min(max(shares), 1 - 1e-12),
+        (len(counts) - 1, max(len(bins) - len(counts), 1)),
+    )
+    ratio = share / (1 - share) * freedom[1] / freedom[0]
+    return share, float(fdtrc(*freedom, ratio) * sample.outcome.n_heads)

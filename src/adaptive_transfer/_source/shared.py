@@ -1,0 +1,67 @@
+"""A source that comes as a model of ours, fitted elsewhere or earlier."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._data.encoder import Encoder, Rows
+from .._data.table import Table, kind_of
+from .._data.units import mismatched_columns
+from .fitting import ScoredSource
+from .model import Source
+
+
+@dataclass(frozen=True)
+class WholeModel:
+    """A model that has had true labels of its own, as a scorer."""
+
+    model: Any
+
+    importance = None
+
+    @property
+    def stored_rows(self) -> int:
+        return self.model.stored_rows
+
+    def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
+        outcome = self.model.outcome
+        return outcome.bound(outcome.link(self.model.means(rows.table, n_jobs)))[:, None]
+
+
+def whole_source(name: str, model: Any) -> Source:
+    """Its encoder only says what the model reads."""
+    features = {f.name: f for encoder in model.encoders for f in encoder.features}
+    wide = {f.name: f for encoder in model.encoders for f in encoder.wide}
+    features |= {proxy.feature.name: proxy.feature for proxy in model.proxies}
+    encoder = replace(
+        model.encoder, features=tuple(features.values()), wide=tuple(wide.values())
+    )
+    return Source(name, model.outcome, encoder, (WholeModel(model),), model.n_labels)
+
+
+def receive(source: Source, table: Table, n_jobs: int | None) -> ScoredSource:
+    """Match its columns by name. One that is absent, or in other units, counts as missing."""
+    encoder: Encoder = source.encoder
+    if encoder.named != table.named and encoder.n_columns == len(table.columns):
+        raise ValueError(
+            f"Only one of X and the source {source.name!r} has column names, so their columns "
+            "cannot be matched. Give both the same names."
+        )
+    ours = table.respelled(encoder.used)
+    absent = [
+        name
+        for name in encoder.used
+        if name not in ours.columns or kind_of(ours.columns[name]) is None
+    ]
+    if encoder.used and len(absent) == len(encoder.used):
+        raise ValueError(
+            f"The source {source.name!r} shares no column with X: it reads {absent[:5]}, "
+            f"and X has {list(table.columns)[:5]}."
+        )
+    quantiles = {
+        f.name: f.profile.values for f in encoder.features if f.kind == "number" and f.profile
+    }
+    rescaled = tuple(mismatched_columns(ours.columns, quantiles))
+    source = replace(source, blanked=(*absent, *rescaled))
+    return ScoredSource(source, source.scores(table, n_jobs), rescaled)

@@ -1,0 +1,103 @@
+"""Prediction intervals for a number, from the model's errors on held-out rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._data.sample import N_FOLDS, Sample, effective_size
+from .._data.scaling import Scaler
+from .._learners.glm import combine, fit_glm
+from .._outcomes import Number
+
+_MOST_QUANTILES = 201
+_CLIP = 3.0  # standard deviations
+# Prior deviations of the log of an error's size: overall, with the prediction, and of all
+# the columns together.
+_LEVEL, _WITH_PREDICTION, _WITH_COLUMNS = 3.0, 0.4, 0.3
+_SIZE_PRECISION = (
+    1.5  # The size of a normal error varies by about its mean over the root of this.
+)
+_LEAST_SIZE = 0.05  # of the mean size: no row's error is taken to be surely smaller
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The usual size of a row's error, and the quantiles of errors in units of that size."""
+
+    scaler: Scaler  # of the prediction's score, and then the codes
+    coefficients: np.ndarray
+    least_size: float
+    levels: np.ndarray  # as normal quantiles
+    quantiles: np.ndarray
+    lowest: float  # 0 if no label was negative
+
+    @classmethod
+    def fit(
+        cls,
+        means: np.ndarray,
+        codes: np.ndarray,
+        categorical: np.ndarray,
+        sample: Sample,
+        seed: int,
+    ) -> "Spread":
+        """`means` must be held out. The sizes are cross-fitted in turn."""
+        outcome, rows = sample.outcome, sample.rows
+        errors = (sample.y - outcome.decode(means))[rows]
+        columns, sample = np.hstack([outcome.link(means), codes])[rows], sample.take(rows)
+        scaler = Scaler.learn(columns, np.r_[False, categorical], _CLIP)
+        features, typical = _features(scaler, columns), np.abs(errors).mean() or 1e-12
+        sizes = Number(np.zeros(0), 0, typical, _LEAST_SIZE * typical, 10 * typical, True)
+        n_columns = features.shape[1] - 3
+        scales = np.repeat(
+            [_LEVEL, _WITH_PREDICTION, _WITH_COLUMNS / np.sqrt(n_columns or 1)],
+            [1, 2, n_columns],
+        )
+
+        def fit(rest: Sample) -> np.ndarray:
+            counts = rest.counts * _SIZE_PRECISION / sizes.precision
+            found = scales[:, None] * fit_glm(sizes, features * scales, np.abs(errors), counts)
+            found[0] += np.log(typical)
+            return found
+
+        lowest = 0.0 if sample.y.min() >= 0 else -np.inf
+        spread = cls(
+            scaler, fit(sample), _LEAST_SIZE * typical, np.zeros(0), np.zeros(0), lowest
+        )
+        scaled = errors / spread._sizes(features)
+        for fold in sample.folds(N_FOLDS, seed):
+            scaled[fold] = errors[fold] / replace(
+                spread, coefficients=fit(sample.without(fold))
+            )._sizes(features[fold])
+        levels, quantiles = _conformal_quantiles(scaled, sample.weights)
+        return replace(spread, levels=levels, quantiles=quantiles)
+
+    def sizes(self, scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        return self._sizes(_features(self.scaler, np.hstack([scores, codes])))
+
+    def interval(self, values: np.ndarray, sizes: np.ndarray, level: float) -> np.ndarray:
+        """(n_rows, 2). Past the errors seen, the ends move out as a normal's would."""
+        wanted = ndtri([(1 - level) / 2, (1 + level) / 2])
+        reach = wanted.clip(self.levels[0], self.levels[-1])
+        slope = np.ptp(self.quantiles) / (np.ptp(self.levels) or 1)
+        low, high = np.interp(reach, self.levels, self.quantiles) + slope * (wanted - reach)
+        ends = values[:, None] + sizes[:, None] * np.array([min(low, 0), max(high, 0)])
+        return np.maximum(ends, np.minimum(values, self.lowest)[:, None])
+
+    def _sizes(self, features: np.ndarray) -> np.ndarray:
+        return np.maximum(np.exp(combine(features, self.coefficients)[:, 0]), self.least_size)
+
+
+def _features(scaler: Scaler, columns: np.ndarray) -> np.ndarray:
+    design = scaler.transform(columns)
+    return np.column_stack([np.ones(len(design)), np.hypot(1, design[:, 0]), design])
+
+
+def _conformal_quantiles(
+    values: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A new value is as likely to fall in any of the n + 1 gaps between n values."""
+    order, size = np.argsort(values), effective_size(weights)
+    middles = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
+    kept = np.unique(np.linspace(0, len(values) - 1, _MOST_QUANTILES).round().astype(np.int64))
+    return ndtri((middles[kept] * size + 0.5) / (size + 1)), values[order][kept]

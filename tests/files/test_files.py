@@ -36,15 +36,6 @@ TYPED = {
 }
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(text, name="data.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
-
-
 def assert_same(table, expected=EXPECTED):
     assert table.keys() == expected.keys()
     for name, values in expected.items():
@@ -116,7 +107,7 @@ def test_files_share_names_and_types(save):
     [
         ("a,b\n1,2\n\n2,3\nten,4\n", "row 5, column 'a': 'ten'.*--categorical"),
         ("a,b\n" + "1,2\n" * 600 + "1_0,2\n", "row 602, column 'a': '1_0'"),
-        ("a,b\n$5,1\n$6,2\n", "'\\$5' is not a number"),
+        ("a,b\n$5,1\n6,2\n7,3\n", "row 2.*differ in their unit"),
         ("a,b\n2024-01-01,1\n2024-02-30,1\n", "'2024-02-30' is not a date"),
         ("a,b\n01/02/2024,1\n", "column 'a'.*day or the month"),
         ("a,b\n13/02/2024,1\n02/13/2024,1\n", "order of day and month"),

@@ -1,10 +1,12 @@
 """The `atl` command. Nothing heavy is imported until the arguments have been parsed."""
 
+import io
 import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from .arguments import build_parser
@@ -14,15 +16,16 @@ from .terminal import say
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A failure is one line on stderr and a non-zero status."""
     options = build_parser().parse_args(argv)
-    # Unwinding, as for Ctrl-C, removes drafts and temporary files.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with _signals_as_interrupts(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             import_module(f".{options.command}", __name__).run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        say("interrupted")
+        with suppress(OSError):  # After a hang-up there is no terminal to tell.
+            say("interrupted")
         return 130
     except BrokenPipeError:
         _drop_output()
@@ -32,9 +35,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         say(f"error: {_explain(error)}")
         return 1
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return 0
+
+
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """Unwinding, as for Ctrl-C, removes drafts and temporary files."""
+    with ExitStack() as restore:
+        for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+            number = getattr(signal, name, None)  # Windows has only the first.
+            if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                previous = signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, previous)
+        yield
 
 
 def _explain(error: Exception) -> str:

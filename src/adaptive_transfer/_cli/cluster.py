@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from .._data.table import as_text, gaps, is_missing
-from .._files import find_column
+from .._files import find_column, find_parts, read_partition
 from .terminal import say
 
 
@@ -17,13 +17,13 @@ class ParquetFolder:
     """The files, and the distinct values of their label as text."""
 
     def __init__(self, folder: Path, label: str) -> None:
-        files = sorted(folder.rglob("*.parquet")) if folder.is_dir() else [folder]
-        if not files:
-            raise ValueError(f"{folder} holds no .parquet file.")
+        parts = find_parts(folder)
+        files = [file.resolve() for file in parts]
+        keys = {name: read_partition(parts, name) for name in next(iter(parts.values()))}
+        partitions = [{name: keys[name][[i]] for name in keys} for i in range(len(files))]
+        empty = _as_frame(pq.read_schema(files[0]).empty_table(), partitions[0])
         # File by file, because Dask would take a path for a pattern.
-        self.frame = dd.from_map(
-            _read, [file.resolve() for file in files], meta=_read_empty(files[0])
-        )
+        self.frame = dd.from_map(_read, files, partitions, meta=empty)
         self.folder, self.label = folder, find_column(label, self.frame.columns)
         if self.label is None:
             raise ValueError(f"{folder} has no column {label!r}.")
@@ -57,9 +57,14 @@ class ParquetFolder:
         return arguments
 
 
-def _read(path: Path) -> Any:
-    return pq.ParquetFile(path).read().to_pandas().reset_index(drop=True)
+def _read(path: Path, partition: dict[str, np.ndarray]) -> Any:
+    return _as_frame(pq.ParquetFile(path).read(), partition)
 
 
-def _read_empty(path: Path) -> Any:
-    return pq.read_schema(path).empty_table().to_pandas().reset_index(drop=True)
+def _as_frame(table: Any, partition: dict[str, np.ndarray]) -> Any:
+    """A part's rows, with the columns that only the names of its folders hold."""
+    frame = table.to_pandas().reset_index(drop=True)
+    for name, value in partition.items():
+        if not find_column(name, frame.columns):
+            frame[name] = value.repeat(len(frame))
+    return frame

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
+from types import SimpleNamespace
 from typing import Any
 
 from .._strings import printable
@@ -18,12 +19,13 @@ def say(message: str) -> None:
 @contextmanager
 def progress(step: str) -> Iterator[Any]:
     """Show a step and its running time on a terminal. Yields a bar to count rows on."""
+    if not sys.stderr.isatty():  # Scripts need not wait for tqdm's import.
+        yield SimpleNamespace(set_postfix_str=lambda text: None)
+        return
     from tqdm import tqdm
 
     done = Event()
-    with tqdm(
-        desc=step, bar_format="{desc}{postfix} [{elapsed}]", disable=None, leave=False
-    ) as bar:
+    with tqdm(desc=step, bar_format="{desc}{postfix} [{elapsed}]", leave=False) as bar:
 
         def tick() -> None:
             while not done.wait(0.5):

@@ -1,14 +1,20 @@
-"""CSV, TSV, Parquet and Excel files to columns of NumPy arrays, and back."""
+"""Text, JSON, Parquet and Excel files to columns of NumPy arrays, and back."""
 
 from .labels import read_labels
 from .names import find_column
+from .parts import find_parts, read_partition
+from .paths import STANDARD_STREAM, files_behind
 from .reading import read_header, read_tables, stream_table
 from .writing import write_table
 
 __all__ = [
+    "STANDARD_STREAM",
+    "files_behind",
     "find_column",
+    "find_parts",
     "read_header",
     "read_labels",
+    "read_partition",
     "read_tables",
     "stream_table",
     "write_table",

@@ -1,5 +1,6 @@
 """A private DuckDB database that spills to a temporary folder and leaves nothing."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ class Database:
 
     def limit_memory(self, n_columns: int) -> None:
         """Allow each thread its read buffers, and open blocks for every column."""
-        self.run(f"SET memory_limit = '{_THREADS * (64 + n_columns)}MB'")
+        self.run(f"SET memory_limit = '{_THREADS * (128 + n_columns)}MB'")
 
 
 @contextmanager
@@ -42,7 +43,6 @@ def database(failure: str) -> Iterator[Database]:
         try:
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET enable_progress_bar = false")
-                connection.execute("SET TimeZone = 'UTC'")
                 connection.execute(f"SET disabled_optimizers = '{_SLOW_OPTIMIZERS}'")
                 yield Database(connection, Path(folder))
         except duckdb.Error as error:
@@ -59,6 +59,11 @@ def database(failure: str) -> Iterator[Database]:
 
 def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def exact_path(path: Path) -> str:
+    """A path in SQL, where it would otherwise be taken for a pattern or an address."""
+    return literal(glob.escape(str(path.absolute())))
 
 
 def identifier(name: str) -> str:

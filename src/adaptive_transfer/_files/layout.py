@@ -11,6 +11,7 @@ Row = tuple[int, list[str]]  # the number of a row's last line, and its cells
 
 N_FIRST_ROWS = 100
 
+_LEAST_REGULAR = 0.8  # Below this, what looks like a table under a title is punctuation.
 _NUMERAL = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 
 
@@ -31,19 +32,23 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 def find_dialect(lines: list[str]) -> dict[str, Any]:
     """The options of `csv.reader` under which most rows are as wide as the header."""
 
-    def merit(dialect: dict[str, Any]) -> tuple[int, int, bool]:
+    def merit(dialect: dict[str, Any]) -> tuple[float, int, bool]:
         rows = first_rows(split(lines, **dialect))
         start = find_header(rows) if rows else 0
         widths = [len(cells) for _, cells in rows[start:]]
         is_comma = dialect["delimiter"] == ","
         if not widths or widths[0] == 1:
             return 0, 0, is_comma
+        n_regular = widths.count(widths[0])
+        if start and n_regular < _LEAST_REGULAR * len(widths):
+            return 0, 0, is_comma
         # A tie goes against the comma, which is the likeliest to be part of a cell.
-        return widths.count(widths[0]), -start, not is_comma
+        return n_regular / len(rows), -start, not is_comma
 
     text = "".join(lines)
     dialects = [
-        {"delimiter": mark, "skipinitialspace": f'{mark} "' in text} for mark in "\t;|,"
+        {"delimiter": mark, "skipinitialspace": bool(re.search(f'[{mark}] "[^"]', text))}
+        for mark in "\t;|,"
     ]
     return max(dialects, key=merit)
 
@@ -61,11 +66,26 @@ def find_header(rows: list[Row]) -> int:
         if rows[i + 1][0] > rows[i][0] + 1 and not any(_numerals(rows[i + 1][1])):
             return i + 1
     # Sooner than name columns after data, accept a header that lacks names.
-    if start and not any(_numerals(above := rows[start - 1][1])):
-        numerals = _numerals(rows[start][1])
-        if all(numerals) or (any(numerals) and _n_names(above) > 1):
-            return start - 1
-    return start
+    return start - 1 if start and _heads(rows[start - 1], rows[start:]) else start
+
+
+def _heads(above: Row, rows: list[Row]) -> bool:
+    """Whether a row with few names is the header of `rows`, rather than their title."""
+    (line, names), (first, *body) = above, (cells for _, cells in rows)
+    if any(_numerals(names)):
+        return False
+    if all(_numerals(first)) or (any(_numerals(first)) and _n_names(names) > 1):
+        return True
+    if len(names) != len(first) or any(any(_numerals(cells)) for cells in body):
+        return False
+    # All is text. But names do not recur in their columns, and titles keep to the left.
+    recurs = any(
+        name.strip() and name == cell
+        for cells in body
+        if cells != first
+        for name, cell in zip(first, cells, strict=False)
+    )
+    return recurs or (bool(names[-1].strip()) and rows[0][0] == line + 1)
 
 
 def has_row_names(rows: list[Row]) -> bool:

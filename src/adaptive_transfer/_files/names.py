@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from .._strings import fold
+from .formulas import restored
 
 MOST_COLUMNS = 10_000
 
@@ -27,13 +27,13 @@ def require(wanted: Iterable[str], names: Sequence[str], where: str) -> None:
         raise ValueError(f"There is no column {_listed(absent)} in {where}. {hint}")
 
 
-def name_columns(header: Sequence[str], path: Path) -> list[str]:
+def name_columns(header: Sequence[str], path: str) -> list[str]:
     """A header's cells as distinct, trimmed names."""
     if len(header) > MOST_COLUMNS:
         raise ValueError(f"{path} has {len(header):,} columns; the limit is {MOST_COLUMNS:,}.")
     names: dict[str, str] = {}
     for position, cell in enumerate(header):
-        name = cell.strip() or f"Unnamed: {position}"
+        name = restored(cell) or f"Unnamed: {position}"
         if fold(name) in names:
             raise ValueError(f"{path} has two columns named {name!r}. Rename one.")
         names[fold(name)] = name

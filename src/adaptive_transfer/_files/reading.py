@@ -1,17 +1,19 @@
 """Whole tables for fitting, and a stream of batches for prediction."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from .._strings import fold
-from .cells import MACROS
+from .casts import IS_GAP
 from .database import database
 from .names import require
+from .opening import open_source, title_of
 from .sheet import Sheet
-from .sources import Source, open_source
+from .source import Source
 
 Table = dict[str, np.ndarray]
 
@@ -27,12 +29,13 @@ def read_tables(
     """Read the files of one fit, so that a column has one name and type in all.
 
     `categorical` columns are categories whatever they hold. `text` columns are only
-    trimmed, with None for a blank cell. `ignore` columns are left out.
+    trimmed, with None for a blank cell. `ignore` columns are left out. A column of lists
+    of numbers comes as a 2-D array, with a row of NaN for a gap.
     """
     files = list(dict.fromkeys(map(Path, paths)))
-    where = " or ".join(map(str, files))
+    where = " or ".join(map(title_of, files))
     with database(f"Cannot read {where}") as db:
-        db.run(MACROS)
+        db.run(IS_GAP)
         sources = [open_source(path, db, encoding) for path in files]
         names = [name for source in sources for name in source.names]
         require([*categorical, *text, *ignore], names, where)
@@ -46,17 +49,29 @@ def read_tables(
             wanted = {k: i for k, i in _positions(source).items() if k not in ignored}
             sheets[Sheet(source, {i: kinds.get(k) for k, i in wanted.items()})] = wanted
         for key in spelling.keys() - kinds.keys() - ignored:
-            found = {s.suggested_kind(at[key]) for s, at in sheets.items() if key in at}
+            surveys = [s.surveys[at[key]] for s, at in sheets.items() if key in at]
+            found = {survey.suggested_kind() for survey in surveys}
             # A separator at the end of each row makes a column of nothing.
             if found != {None} or not key.startswith("unnamed: "):
                 kinds[key] = _common_kind(found)
+            units = sorted({unit for survey in surveys for unit in survey.units if unit})
+            if (
+                kinds.get(key) == "number"
+                and all(len(s.units) < 2 for s in surveys)
+                and units[1:]
+            ):
+                raise ValueError(
+                    f"Column {spelling[key]!r} is in {units[0]} in one file and in "
+                    f"{units[1]} in another. Give it one unit, or name it in --ignore."
+                )
 
         tables = {}
-        for sheet, wanted in sheets.items():
+        for path, (sheet, wanted) in zip(files, sheets.items(), strict=True):
             columns = _gather(sheet, {i: kinds[k] for k, i in wanted.items() if k in kinds})
-            tables[sheet.source.path] = {
+            tables[path] = {
                 spelling[key]: columns[i] for key, i in wanted.items() if i in columns
             }
+    _share_widths(list(tables.values()))
     return [dict(tables[Path(path)]) for path in paths]
 
 
@@ -69,19 +84,25 @@ def stream_table(
 ) -> Iterator[tuple[Table, Table]]:
     """Yield one or more batches of (features, kept columns), under the names given.
 
-    `kinds` says whether each feature is a "number", a "date" or a "category". The whole
-    file is checked before the first batch. Kept Parquet integers and booleans come as
-    masked arrays if they have gaps.
+    `kinds` says whether each feature is a "number", "date", "category", "text" or "vector".
+    A vector is a 2-D array, one wide if it is all gaps. The whole file is checked before the
+    first batch. Kept integers and booleans come as masked arrays if they have gaps.
     """
-    with database(f"Cannot read {path}") as db:
-        db.run(MACROS)
+    with database(f"Cannot read {title_of(Path(path))}") as db:
+        db.run(IS_GAP)
         source = open_source(Path(path), db, encoding)
         db.limit_memory(len(source.names))
-        require([*kinds, *keep], source.names, str(path))
+        require([*kinds, *keep], source.names, source.title)
         positions = _positions(source)
         at = {name: positions[fold(name)] for name in [*kinds, *keep]}
         wanted = {at[name]: kind for name, kind in kinds.items()}
         sheet = Sheet(source, wanted, sorted({at[name] for name in keep}))
+        if source.n_skipped and kinds and not keep:
+            warnings.warn(
+                f"Rows of {source.title} that are wholly empty were skipped "
+                f"({source.n_skipped:,}), so the rows below them move up.",
+                stacklevel=2,
+            )
         advice = "Correct it, or fit again with this column in --categorical."
         for features, kept in sheet.batches(wanted, advice):
             yield (
@@ -92,7 +113,7 @@ def stream_table(
 
 def read_header(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
     """The names of a file's columns."""
-    with database(f"Cannot read {path}") as db:
+    with database(f"Cannot read {title_of(Path(path))}") as db:
         return open_source(Path(path), db, encoding).names
 
 
@@ -102,9 +123,26 @@ def _positions(source: Source) -> dict[str, int]:
 
 def _common_kind(suggested: set[str | None]) -> str:
     """Numbers in one file make words in another an error, rather than categories."""
-    if "code" in suggested:
+    if "verbatim" in suggested:
         return "category"
-    return next((k for k in ("date", "number", "category") if k in suggested), "number")
+    ranked = ("vector", "date", "number", "category")
+    return next((k for k in ranked if k in suggested), "number")
+
+
+def _share_widths(tables: list[Table]) -> None:
+    """Give each column of vectors one width, even in a file where it is all gaps."""
+    for name in {name for table in tables for name in table if table[name].ndim == 2}:
+        holders = [table for table in tables if name in table]
+        filled = [table[name] for table in holders if not np.isnan(table[name]).all()]
+        width, *others = sorted({values.shape[1] for values in filled}) or [1]
+        if others:
+            raise ValueError(
+                f"Column {name!r} has lists of {width} numbers in one file and of "
+                f"{others[0]} in another."
+            )
+        for table in holders:
+            if table[name].shape[1] != width:
+                table[name] = np.full((len(table[name]), width), np.nan)
 
 
 def _gather(sheet: Sheet, kinds: dict[int, str]) -> dict[int, np.ndarray]:
@@ -112,7 +150,9 @@ def _gather(sheet: Sheet, kinds: dict[int, str]) -> dict[int, np.ndarray]:
     start = 0
     advice = "Correct it, or name the column in --categorical or --ignore."
     for batch, _ in sheet.batches(kinds, advice):
-        columns = columns or {i: np.empty(sheet.n_rows, batch[i].dtype) for i in batch}
+        columns = columns or {
+            i: np.empty((sheet.n_rows, *v.shape[1:]), v.dtype) for i, v in batch.items()
+        }
         for i, values in batch.items():
             columns[i][start : start + len(values)] = values
         start += max(map(len, batch.values()), default=0)

@@ -1,244 +1,229 @@
 """The wanted columns of one file: loaded in bulk, surveyed, then read in batches."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from .cells import DATE_SHAPES, NUMBER_SHAPES, READERS, guess_plain
-from .sources import Source
+from .casts import Cast, choose_cast, text_sql, unchanged_sql
+from .cells import as_category, as_text, read_cell
+from .database import literal
+from .source import Source
+from .survey import Found, Refusal, Survey
 
 _CELLS_PER_BATCH = 2_000_000
-_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG)INT|U?INTEGER|FLOAT|DOUBLE|BOOLEAN")
-_DECIMAL = re.compile(r"FLOAT|DOUBLE|DECIMAL\(.*\d\)")
-_TEMPORAL = re.compile(r"DATE|TIMESTAMP[\w ]*")
+_FEWEST_ROWS_PER_BATCH = 8192  # Each query is planned anew, which is slow for wide tables.
+_MOST_LEVELS = 4096  # of a column that is fetched as codes
+_DTYPES = {"number": "float64", "date": "datetime64[us]", "category": "O", "text": "O"}
 
 Columns = dict[int, np.ndarray]  # by position in the file
 
 
-class Found(NamedTuple):
-    """How often a shape occurs in a column, and its first cell."""
-
-    n_cells: int
-    row: int = 0
-    cell: str = ""
-
-
 class Sheet:
-    """Plain numbers and typed dates are cast as they load; other columns stay text.
+    """A table in which column `v3` is the file's fourth, cast or as text, and `k3` its copy.
 
-    `kinds` maps a column's position to "number", "date", "category" or "text", or to
-    None while that is unknown. `kept` columns are loaded besides, as they are.
+    `kinds` maps a position to "number", "date", "vector", "category" or "text", or to None
+    while that is unknown. `kept` columns are loaded besides, as they are.
     """
 
     def __init__(
         self, source: Source, kinds: Mapping[int, str | None], kept: Sequence[int] = ()
     ) -> None:
         self.source, self._kept, self._table = source, kept, f"sheet{id(self)}"
-        self._open = [i for i, kind in kinds.items() if kind not in ("category", "text")]
-        self._columns = list(kinds)
-        self._cast = {i: shape for i in self._open if (shape := self._guess(i))}
-        self._uncast(kinds)
-        self._load()
-
-    def suggested_kind(self, column: int) -> str | None:
-        """What most of a column's cells are, or None if all are missing."""
-        counts = {shape: found.n_cells for shape, found in self._shapes[column].items()}
-        if not counts:
-            return None
-        if "code" in counts and not counts.keys() & {"point", "comma"}:
-            return "code"
-        for kind, shapes in (("number", {*NUMBER_SHAPES, "amount"}), ("date", DATE_SHAPES)):
-            if 2 * sum(counts.get(shape, 0) for shape in shapes) >= sum(counts.values()):
-                return kind
-        return "category"
+        self._run, self._has_points = source.db.run, source.separator == ","
+        self._misfits: set[tuple[int, str]] = set()  # columns, and the kinds they are not
+        self._n_loads = 0
+        self._load(kinds)
 
     def batches(
         self, kinds: Mapping[int, str], advice: str
     ) -> Iterator[tuple[Columns, Columns]]:
         """Columns as their kinds, and kept columns. `advice` follows a stray value."""
-        if self._uncast(kinds):
-            self._load()
-        readers = [f"{self._reader(i, kind, advice)} AS c{i}" for i, kind in kinds.items()]
-        columns = ", ".join(["rowid", *readers, *(f"k{i}" for i in self._kept)])
-        # Each query is planned anew, which wide tables must spread over enough rows.
-        step = max(_CELLS_PER_BATCH // (len(kinds) + len(self._kept) + 8), 8192)
-        spellings: dict[int, dict] = {i: {} for i in kinds}
-        for start in range(0, max(self.n_rows, 1), step):
-            batch = self.source.db.run(
-                f"SELECT {columns} FROM {self._table} "
-                f"WHERE rowid >= {start} AND rowid < {start + step}"
-            ).fetchnumpy()
-            yield (
-                {i: _with_gaps(batch[f"c{i}"], spellings[i]) for i in kinds},
-                {i: _as_kept(batch[f"k{i}"], self.source.types[i]) for i in self._kept},
-            )
-            spellings = {i: s if len(s) < step else {} for i, s in spellings.items()}
+        if any(self._needs_loading_as(i, kind) for i, kind in kinds.items()):
+            self._load(kinds)
+        readers = {i: self._reader(i, kind, advice) for i, kind in kinds.items()}
+        flat = [i for i in kinds if i not in self._widths]
+        copies = [i for i in self._kept if i not in self._widths]
+        for rows in self._ranges():
+            batch = self._fetch([*map(self._fetched, flat), *(f"k{i}" for i in copies)], rows)
+            vectors = {i: self._vectors(i, rows) for i in self._widths}
+            features = {}
+            for i in flat:
+                if i in self._casts:
+                    features[i] = _with_gaps(batch[f"v{i}"])
+                else:
+                    cells, codes = self._distinct(i, batch[f"v{i}"])
+                    features[i] = np.array([*map(readers[i], cells)], _DTYPES[kinds[i]])[codes]
+            kept = {i: _as_kept(batch[f"k{i}"], self.source.types[i]) for i in copies}
+            yield vectors | features, vectors | kept
 
-    def _guess(self, column: int) -> str | None:
-        """The one shape that a column seems to have, if it can be cast at once."""
-        sql_type = self.source.types[column]
-        if _NUMERIC.fullmatch(sql_type) or _DECIMAL.fullmatch(sql_type):
-            return "whole"
-        if _TEMPORAL.fullmatch(sql_type):
-            return "date"
-        sample = [row[column] for row in self.source.sample]
-        return guess_plain(sample) if sample else None
+    def _needs_loading_as(self, column: int, kind: str) -> bool:
+        return self._casts[column].kind != kind if column in self._casts else kind == "vector"
 
-    def _uncast(self, kinds: Mapping[int, str | None]) -> bool:
-        """Give up the casts that are to another kind, and say if there were any."""
-        before = len(self._cast)
-        self._cast = {
-            i: shape
-            for i, shape in self._cast.items()
-            if kinds.get(i) in (None, "date" if shape == "date" else "number")
+    def _load(self, kinds: Mapping[int, str | None]) -> None:
+        self._casts = {i: cast for i in kinds if (cast := self._cast(i, kinds[i]))}
+        for i in set(self._kept) - set(kinds):
+            if (cast := self._cast(i, None)) and cast.kind == "vector":
+                self._casts[i] = cast
+        self._create_table(kinds)
+        counts = self._count_cast()
+        misfits = [i for i, (_, n_misfits) in counts.items() if n_misfits]
+        self._widths = {
+            i: self._width(i, is_feature=i in kinds)
+            for i, cast in self._casts.items()
+            if cast.kind == "vector" and i not in misfits
         }
-        return len(self._cast) < before
+        misfits += [i for i, width in self._widths.items() if not width]
+        if misfits:  # The first rows were not typical.
+            self._misfits |= {(i, self._casts[i].kind) for i in misfits}
+            return self._load(kinds)
+        texts = [i for i in kinds if i not in self._casts]
+        self._levels = {i: levels for i in texts if (levels := self._enumerate(i))}
+        self.surveys = {i: Survey() for i in kinds}
+        for i in kinds.keys() & counts:
+            if n_cells := counts[i][0]:
+                self.surveys[i].shapes[self._casts[i].shape] = Found("", n_cells, {""})
+        return self._survey([i for i in texts if kinds[i] not in ("category", "text")])
 
-    def _load(self) -> None:
-        db = self.source.db
-        columns = [f"{self._loader(i)} AS v{i}" for i in self._columns]
-        columns += [f"{_keeper(f'c{i}', self.source.types[i])} AS k{i}" for i in self._kept]
-        db.run(f"DROP TABLE IF EXISTS {self._table}")
-        self.source.load(self._table, ", ".join(columns) or "NULL")
-        [(self.n_rows,)] = db.run(f"SELECT count(*) FROM {self._table}").fetchall()
-        self._shapes: dict[int, dict[str, Found]] = {i: {} for i in self._open}
-        n_cast = len(self._cast)
-        for i, (n_read, n_present) in self._count_cast().items():
-            if n_read < self.n_rows and self.source.types[i] == "VARCHAR":
-                del self._cast[i]
-            elif n_present:
-                self._shapes[i][self._cast[i]] = Found(n_present)
-        if len(self._cast) < n_cast:  # The first rows were not typical.
-            self._load()
-        else:
-            self._survey([i for i in self._open if i not in self._cast])
+    def _cast(self, column: int, kind: str | None) -> Cast | None:
+        sample = [row[column] for row in self.source.sample]
+        cast = choose_cast(self.source.types[column], sample, kind, self._has_points)
+        return cast if cast and (column, cast.kind) not in self._misfits else None
 
-    def _loader(self, column: int) -> str:
-        cell, sql_type = f"c{column}", self.source.types[column]
-        shape = self._cast.get(column)
-        if shape is None:
-            return _speller(cell, sql_type)
-        if sql_type != "VARCHAR":
-            return f"{cell}::{'TIMESTAMP' if shape == 'date' else 'DOUBLE'}"
-        points_are_decimal = shape == "point" or self.source.separator == ","
-        return f"plain_{'number' if points_are_decimal else 'whole'}({cell})"
+    def _create_table(self, features: Collection[int]) -> None:
+        """Beside each cast column, `x3` marks the cells that do not fit."""
+        types = self.source.types
+        values = [f"{c.value.replace('{}', f'c{i}')} AS v{i}" for i, c in self._casts.items()]
+        columns = [
+            f"{text_sql(f'c{i}', types[i])} AS v{i}" for i in features if i not in self._casts
+        ]
+        columns += [f"{unchanged_sql(f'c{i}', types[i])} AS k{i}" for i in self._kept]
+        for i, cast in self._casts.items():
+            doubt = cast.doubt.replace("{}", f"c{i}")
+            misfit = f"v{i} IS NULL AND NOT is_gap(c{i}) OR v{i} IS NOT NULL AND ({doubt})"
+            misfit = misfit if types[i] == "VARCHAR" else "false"
+            columns.append(f"v{i}, if({misfit}, true, NULL) AS x{i}")
+        self._n_loads += 1
+        self.source.load(self._table, values, columns)
+        [(self.n_rows, self._end)] = self._run(
+            f"SELECT count(*), coalesce(max(rowid), 0) + 1 FROM {self._table}"
+        ).fetchall()
 
-    def _count_cast(self) -> dict[int, tuple[int, int]]:
-        """For each cast column, how many cells were read, and how many are no gap."""
-        counts = ", ".join(
-            f"[count(v{i}), count(v{i}) - count(CASE WHEN isnan(v{i}) THEN 1 END)]"
-            if shape != "date"
-            else f"[count(v{i}), count(v{i})]"
-            for i, shape in self._cast.items()
-        )
-        if not counts:
-            return {}
-        [row] = self.source.db.run(f"SELECT {counts} FROM {self._table}").fetchall()
-        return dict(zip(self._cast, row, strict=True))
+    def _count_cast(self) -> dict[int, list[int]]:
+        """For each cast column, how many cells hold a value, and how many do not fit."""
+        counts = []
+        for i, cast in self._casts.items():
+            present = f"nullif(isnan(v{i}), true)" if cast.kind == "number" else f"v{i}"
+            counts.append(f"[count({present}), count(x{i})]")
+        [(_, *row)] = self._run(
+            f"SELECT count(*), {', '.join(counts)} FROM {self._table}"
+        ).fetchall()
+        return dict(zip(self._casts, row, strict=True))
+
+    def _width(self, column: int, is_feature: bool) -> int:
+        """The length of a column's lists: 1 if it has none, and 0 if they are kept as text."""
+        (width, _), *others = self._run(
+            f"SELECT len(v{column}), min(rowid) FROM {self._table} "
+            f"WHERE v{column} IS NOT NULL GROUP BY ALL ORDER BY count(*) DESC, 2"
+        ).fetchall() or [(1, 0)]
+        if others and is_feature:
+            odd, row = others[0]
+            raise ValueError(
+                f"{self.source.place(row, column)}: a list of {odd} numbers, where others "
+                f"have {width}. Give all one length, or name the column in --ignore."
+            )
+        return 0 if others else width
+
+    def _enumerate(self, column: int) -> list[str]:
+        """A long column's distinct cells, if they are few. It is then fetched as codes."""
+        if self.n_rows <= _MOST_LEVELS:
+            return []
+        distinct = f"SELECT DISTINCT v{column} FROM {self._table}"
+        early = self._run(f"SELECT count(*) FROM ({distinct} WHERE rowid < {_MOST_LEVELS})")
+        if early.fetchall()[0][0] > _MOST_LEVELS / 2:
+            return []
+        enum = self._enum(column)
+        levels = self._run(
+            f"CREATE TYPE {enum} AS ENUM ({distinct} ORDER BY 1 LIMIT {_MOST_LEVELS});"
+            f"SELECT enum_range(NULL::{enum})"
+        ).fetchall()[0][0]
+        return levels if len(levels) < _MOST_LEVELS else []
+
+    def _enum(self, column: int) -> str:
+        return f"{self._table}_load{self._n_loads}_levels{column}"
 
     def _survey(self, columns: list[int]) -> None:
-        if not columns:
-            return
-        cells = ", ".join(f"v{i}" for i in columns)
-        classify = "shape(cell)"
-        if self.source.separator == ",":  # Such files have decimal points.
-            classify = f"replace({classify}, '1.234', 'point')"
-        for column, shape, *found in self.source.db.run(
-            f"""SELECT position, {classify}, count(*), min(n), arg_min(cell, n)
-            FROM (SELECT rowid AS n, unnest({columns}) AS position,
-                         unnest([{cells}]) AS cell FROM {self._table})
-            GROUP BY ALL"""
-        ).fetchall():
-            if shape != "missing":
-                self._shapes[column][shape] = Found(*found)
+        for rows in self._ranges() if columns else ():
+            batch = self._fetch([*map(self._fetched, columns)], rows)
+            for i in columns:
+                cells, codes = self._distinct(i, batch[f"v{i}"])
+                counts = np.bincount(codes, minlength=len(cells)).tolist()
+                self.surveys[i].add(cells, counts, self._has_points)
 
-    def _reader(self, column: int, kind: str, advice: str) -> str:
-        """The SQL for a column's values, once it is sure that every cell has one."""
-        if column in self._cast:
-            return f"v{column}"
-        if kind in ("number", "date"):
-            shapes = self._shapes[column]
-            strays = shapes.keys() - (NUMBER_SHAPES if kind == "number" else DATE_SHAPES)
-            if strays:
-                first = min((shapes[shape] for shape in strays), key=lambda f: f.row)
-                self._refuse(column, first, f"is not a {kind}. {advice}")
-            kind = self._decimal_mark(column) if kind == "number" else self._order(column)
-        return READERS[kind].format(f"v{column}")
-
-    def _decimal_mark(self, column: int) -> str:
-        shapes, separator = self._shapes[column], self.source.separator
-        mark = self._settle(column, "point", "comma")
-        doubt = shapes.get("1,234") or (shapes.get("1.234") if separator == ";" else None)
-        if doubt and not mark:
-            self._refuse(
-                column,
-                doubt,
-                "is ambiguous: its mark may set off decimals or thousands. Save the "
-                "file comma-separated, with decimal points and no thousands marks.",
+    def _reader(self, column: int, kind: str, advice: str) -> Callable[[str], Any]:
+        """What turns a column's cells into values, once it is sure that each has one."""
+        if column in self._casts or kind in ("category", "text"):
+            return as_category if kind == "category" else as_text
+        survey = self.surveys[column]
+        try:
+            survey.check(kind, advice)
+            if kind == "vector":  # Else it would have been cast.
+                raise Refusal("[]", f"is not a {kind}. {advice}")
+            other = survey.has_other_notation(
+                kind, self.surveys.values(), self.source.separator
             )
-        return mark or "point"
+        except Refusal as refusal:
+            [(row,)] = self._run(
+                f"SELECT coalesce(min(rowid), 0) FROM {self._table} "
+                f"WHERE hex(v{column}) = {literal(refusal.cell.encode().hex().upper())}"
+            ).fetchall()
+            raise ValueError(f"{self.source.place(row, column)}: {refusal}") from None
+        return lambda cell: read_cell(cell).other if other else read_cell(cell).usual
 
-    def _order(self, column: int) -> str:
-        order = self._settle(column, "day", "month")
-        if not order and (doubt := self._shapes[column].get("1/2/2024")):
-            self._refuse(
-                column,
-                doubt,
-                "is ambiguous: either the day or the month may come first. "
-                "Write dates as YYYY-MM-DD.",
-            )
-        return order or "day"
+    def _ranges(self) -> Iterator[str]:
+        n_columns = len(self.surveys) + len(self._kept) + 8
+        step = max(_CELLS_PER_BATCH // n_columns, _FEWEST_ROWS_PER_BATCH)
+        step = min(step, _CELLS_PER_BATCH // max(sum(self._widths.values()), 1) + 1)
+        for start in range(0, self._end, step):
+            yield f"{self._table} WHERE rowid >= {start} AND rowid < {start + step}"
 
-    def _settle(self, column: int, one: str, other: str) -> str | None:
-        """Which of two notations a column shows, or else the rest of its file does."""
-        shapes = self._shapes[column]
-        if one in shapes and other in shapes:
-            usual, odd = sorted((shapes[one], shapes[other]), reverse=True)
-            rival = "decimal mark" if one == "point" else "order of day and month"
-            self._refuse(column, odd, f"and {usual.cell!r} differ in their {rival}.")
-        shown = shapes.keys() & {one, other} or {
-            shape
-            for shape in (one, other)
-            if any(shape in others for others in self._shapes.values())
-        }
-        return shown.pop() if len(shown) == 1 else None
+    def _fetched(self, column: int) -> str:
+        if column in self._levels:
+            return f"enum_code(v{column}::{self._enum(column)}) AS v{column}"
+        return f"v{column}"
 
-    def _refuse(self, column: int, found: Found, problem: str) -> NoReturn:
-        raise ValueError(
-            f"{self.source.path}, row {self.source.row_number(found.row)}, column "
-            f"{self.source.names[column]!r}: {found.cell[:60]!r} {problem}"
+    def _fetch(self, columns: list[str], rows: str) -> dict[str, Any]:
+        return (
+            self._run(f"SELECT {', '.join(columns)} FROM {rows}").fetchnumpy()
+            if columns
+            else {}
         )
 
+    def _distinct(self, column: int, fetched: np.ndarray) -> tuple[list[str], np.ndarray]:
+        """The distinct cells of a batch, so that each is read once, and every row's code."""
+        if column in self._levels:
+            return self._levels[column], fetched
+        cells = fetched.tolist()
+        codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        return list(codes), np.fromiter(map(codes.get, cells), np.intp, len(cells))
 
-def _speller(cell: str, sql_type: str) -> str:
-    """The SQL for a value as trimmed text, spelled as a CSV file would have it."""
-    if _DECIMAL.fullmatch(sql_type):
-        short = rf"regexp_replace({cell}::VARCHAR, '\.0+$|(\.\d*[1-9])0+$', '\1')"
-        return f"if(isnan({cell}), NULL, {short})"
-    if _TEMPORAL.fullmatch(sql_type):
-        return f"replace({cell}::TIMESTAMP::VARCHAR, ' 00:00:00', '')"
-    return f"trimmed({cell}::VARCHAR)"
-
-
-def _keeper(cell: str, sql_type: str) -> str:
-    """The SQL for a value unchanged: as itself if NumPy has its type, else as text."""
-    naive_time = _TEMPORAL.fullmatch(sql_type) and "ZONE" not in sql_type
-    return cell if naive_time or _NUMERIC.fullmatch(sql_type) else f"{cell}::VARCHAR"
+    def _vectors(self, column: int, rows: str) -> np.ndarray:
+        width = self._widths[column]
+        numbers = f"unnest(list_resize(coalesce(v{column}, []), {width})) AS number"
+        return _with_gaps(self._fetch([numbers], rows)["number"]).reshape(-1, width)
 
 
-def _with_gaps(values: np.ndarray, spellings: dict) -> np.ndarray:
-    """With NaN, NaT or None for nulls, and one object for each distinct text."""
-    if values.dtype.kind in "fM":
-        gap = np.nan if values.dtype.kind == "f" else np.datetime64("NaT", "us")
-        return np.ma.filled(values, gap)
-    texts = values.tolist()
-    return np.fromiter(map(spellings.setdefault, texts, texts), object, len(texts))
+def _with_gaps(values: np.ndarray) -> np.ndarray:
+    """With NaN, NaT or None where DuckDB has masked a null."""
+    if not hasattr(values, "mask"):
+        return values
+    filled = np.asarray(values)
+    filled[values.mask] = None
+    return filled
 
 
 def _as_kept(values: np.ndarray, sql_type: str) -> np.ndarray:
     if values.dtype.kind in "biu":  # These have no value for a gap, so stay masked.
         return values
-    values = _with_gaps(values, {})
+    values = _with_gaps(values)
     return values.astype("datetime64[D]") if sql_type == "DATE" else values

@@ -1,6 +1,6 @@
 """Batches of columns to a file or to standard output: all of them, or nothing."""
 
-import re
+import math
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,29 +12,41 @@ import numpy as np
 
 from .._atomic import replacing
 from .database import Database, database, identifier, literal
-from .sources import EXCEL_SUFFIXES, PARQUET_SUFFIXES
+from .formulas import defused, defused_in_sql
+from .paths import STANDARD_STREAM, format_of, format_suffix
 
-_FORMULA = r"[\t\r]|\s*[-+=@]"
-_HARMLESS = r"\s*([-+=@]|[-+][.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?%?)\s*"
+_OPTIONS = {
+    "csv": "FORMAT csv, HEADER",
+    "tsv": "FORMAT csv, HEADER, DELIMITER '\t'",
+    "json": "FORMAT json, ARRAY true",
+    "json lines": "FORMAT json",
+    "parquet": "FORMAT parquet, ROW_GROUP_SIZE 16384",  # A group is held in memory.
+}
 
 
 def write_table(batches: Iterable[Mapping[str, np.ndarray]], path: Path | None) -> None:
-    """Write CSV, TSV or Parquet as the suffix says, or CSV to stdout without a path.
+    """Write the format that the suffix names, or CSV to stdout without a path.
 
-    In CSV and TSV, text that a spreadsheet would run gets a leading apostrophe.
+    A 2-D array is a column of lists. In CSV and TSV, text that a spreadsheet would run gets
+    a leading apostrophe.
     """
-    suffix = path.suffix.lower() if path else ""
-    if suffix in EXCEL_SUFFIXES:
+    path = None if path == STANDARD_STREAM else path
+    form = format_of(path) if path else "csv"
+    if path and form not in _OPTIONS:
         raise ValueError(
-            f"Cannot write {path}: workbooks are only read. Use .csv, .tsv or .parquet."
+            f"Cannot write {path}: {format_suffix(path)} files are not written. "
+            "Use .csv, .tsv, .jsonl, .json or .parquet."
         )
-    with database(f"Cannot write {path or 'the output'}") as db:
+    options = _OPTIONS[form]
+    if path and path.suffix.lower() == ".gz":
+        options += ", COMPRESSION gzip"
+    with database(f"Cannot write {path or 'the output'}") as db, _opened(path) as destination:
+        columns = _spool(db, batches, for_spreadsheets=form in ("csv", "tsv"))
         # DuckDB's threads outlive an interrupt, so they write only in its own folder.
         finished = db.folder / "output"
-        with _opened(path) as destination:
-            _export(db, _spool(db, batches), finished, suffix)
-            with finished.open("rb") as output:
-                shutil.copyfileobj(output, destination)
+        db.run(f"COPY (SELECT {columns} FROM spool) TO {literal(finished)} ({options})")
+        with finished.open("rb") as output:
+            shutil.copyfileobj(output, destination)
 
 
 @contextmanager
@@ -48,58 +60,47 @@ def _opened(path: Path | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
 
 
-def _spool(db: Database, batches: Iterable[Mapping[str, np.ndarray]]) -> dict[str, bool]:
-    """Gather the batches in the table `spool`, and say which columns are text."""
-    is_text: dict[str, bool] = {}
+def _spool(
+    db: Database, batches: Iterable[Mapping[str, np.ndarray]], for_spreadsheets: bool
+) -> str:
+    """Gather the batches in the table `spool`, and give the SQL for its columns."""
+    names: list[str] = []
     for batch in batches:
-        action = "INSERT INTO spool" if is_text else "CREATE TABLE spool AS"
-        if not is_text:
-            is_text = {name: v.dtype.kind in "OU" for name, v in batch.items()}
-            db.limit_memory(len(batch))
-        arrays, columns = {}, []
-        for i, name in enumerate(is_text):
-            arrays[f"c{i}"], arrays[f"gap{i}"], cast = _scannable(batch[name])
-            columns.append(f"if(gap{i}, NULL, c{i}){cast} AS c{i}")
+        action = "INSERT INTO spool" if names else "CREATE TABLE spool AS"
+        if not names:
+            names = list(batch)
+            db.limit_memory(sum(math.prod(values.shape[1:]) for values in batch.values()))
+        arrays: dict[str, np.ndarray] = {}
+        columns = []
+        for i, name in enumerate(names):
+            scanned, column = _scannable(batch[name], f"c{i}")
+            if for_spreadsheets and batch[name].dtype.kind in "OU":
+                column = defused_in_sql(column)
+            arrays |= scanned
+            columns.append(f"{column} AS c{i}")
         db.connection.register("batch", arrays)
         db.run(f"{action} SELECT {', '.join(columns)} FROM batch")
-    if not is_text:
+    if not names:
         raise ValueError("There are no columns to write.")
-    return is_text
+    titles = map(defused, names) if for_spreadsheets else names
+    return ", ".join(f"spool.c{i} AS {identifier(title)}" for i, title in enumerate(titles))
 
 
-def _scannable(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
-    """An array that DuckDB can scan, its gaps, and the cast to the column's type."""
-    gaps, values = np.ma.getmaskarray(values), np.ascontiguousarray(values)
-    if values.dtype.kind in "OU":
-        gaps = gaps | np.equal(values.astype(object), np.array(None))
-        return np.where(gaps, "", values.astype(object)), gaps, "::VARCHAR"
-    if values.dtype == "datetime64[D]":
-        return values.astype("datetime64[us]"), gaps, "::DATE"
-    return values, gaps, ""
-
-
-def _export(db: Database, is_text: dict[str, bool], file: Path, suffix: str) -> None:
-    if suffix in PARQUET_SUFFIXES:
-        options = "FORMAT parquet, ROW_GROUP_SIZE 16384"  # A group is held in memory.
-        columns = [f"spool.c{i} AS {identifier(name)}" for i, name in enumerate(is_text)]
+def _scannable(values: np.ndarray, name: str) -> tuple[dict[str, np.ndarray], str]:
+    """Flat arrays that DuckDB can scan, and the SQL that makes the column of them."""
+    if values.ndim == 2:
+        arrays = {f"{name}_{j}": np.ascontiguousarray(v) for j, v in enumerate(values.T)}
+        gaps, column = np.isnan(values).all(axis=1), f"[{', '.join(arrays)}]"
     else:
-        separator = "\t" if suffix in (".tsv", ".tab") else ","
-        options = f"FORMAT csv, HEADER, DELIMITER '{separator}'"
-        columns = [
-            f"{_defused(f'spool.c{i}') if text else f'spool.c{i}'} "
-            f"AS {identifier(_defused_name(name))}"
-            for i, (name, text) in enumerate(is_text.items())
-        ]
-    db.run(f"COPY (SELECT {', '.join(columns)} FROM spool) TO {literal(file)} ({options})")
-
-
-def _defused(cell: str) -> str:
-    return f"""CASE
-        WHEN regexp_matches({cell}, '^({_FORMULA})')
-            AND NOT regexp_full_match({cell}, '{_HARMLESS}') THEN '''' || {cell}
-        ELSE nullif({cell}, '') END"""
-
-
-def _defused_name(name: str) -> str:
-    runs = re.match(_FORMULA, name) and not re.fullmatch(_HARMLESS, name)
-    return "'" + name if runs else name
+        gaps = getattr(values, "mask", False) | np.zeros(len(values), bool)
+        values, column = np.ascontiguousarray(values), f"batch.{name}"
+        if values.dtype.kind in "OU":
+            values, column = values.astype(object), f"{column}::VARCHAR"
+            gaps |= np.equal(values, np.array(None))
+            values[gaps] = ""
+        elif values.dtype == "datetime64[D]":
+            values, column = values.astype("datetime64[us]"), f"{column}::DATE"
+        arrays = {name: values}
+    if not gaps.any():
+        return arrays, column
+    return arrays | {f"{name}_gap": gaps}, f"if({name}_gap, NULL, {column})"

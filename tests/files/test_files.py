@@ -146,6 +146,28 @@ def test_late_cells_count_as_much_as_early_ones(save):
     assert table["c"][0] is table["c"][600]
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        ("x,7", 7),
+        ("x,?", np.nan),
+        ('x,"1,000.5"', 1000.5),
+        (",\nx,7\r", 7),
+        ("x,1_0", "'1_0' is not a number"),
+        ("x,7,", "expected 2 cells"),
+        ("Total,7", "holds totals"),
+    ],
+)
+def test_the_last_cell_of_a_large_file_is_checked(save, last, expected):
+    path = save("name,n\n" + ("a" * 200 + ",1.5\n") * 6000 + last + "\n")
+    batches = stream_table(path, {"n": "number"}, keep=["name"])
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            next(batches)
+    else:
+        assert_array_equal(next(batches)[0]["n"], [1.5] * 6000 + [expected])
+
+
 def test_other_columns_settle_a_doubt(save):
     [table] = read_tables([save("a;b;c;d\n1,234;0,5;01/02/2024;13/02/2024\n")])
     assert table["a"][0] == 1.234

@@ -23,6 +23,8 @@ _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _ISO_TIME = r"[ T]\d\d:\d\d:\d\d(\.\d{1,6})?"
 _PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 _N_CELLS_READ = 20
+_AS_DOUBLE = "try_cast({} AS DOUBLE)"
+_HAS_UNDERSCORE = "contains({}, '_')"  # DuckDB reads 1_0 as 10.
 
 
 class Cast(NamedTuple):
@@ -32,6 +34,11 @@ class Cast(NamedTuple):
     shape: str
     value: str  # null for a cell that does not fit
     doubt: str = "false"  # true for a cell that fits only in DuckDB's view
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether DuckDB's own parser does the same, in a file with no such cell as 1_0."""
+        return (self.value, self.doubt) == (_AS_DOUBLE, _HAS_UNDERSCORE)
 
 
 def choose_cast(
@@ -97,7 +104,7 @@ def _cast_text(sample: Sequence[str], kind: str | None, has_points: bool) -> Cas
 
 
 def _cast_number(shapes: set[str], kind: str | None, has_points: bool) -> Cast:
-    value, doubt = "try_cast({} AS DOUBLE)", "contains({}, '_')"  # DuckDB reads 1_0 as 10.
+    value, doubt = _AS_DOUBLE, _HAS_UNDERSCORE
     if "comma" in shapes:
         value = value.format("replace({}, ',', '.')")
         return Cast("number", "comma", value, doubt + " OR contains({}, '.')")

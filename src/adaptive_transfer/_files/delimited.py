@@ -3,17 +3,22 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 import duckdb
 
 from . import layout
-from .compression import open_bytes
+from .compression import compression_of, open_bytes
 from .database import Database
 from .grid import LONGEST_ROW, Grid
 from .layout import Row
+
+_CSV_ERRORS = (duckdb.InvalidInputException, duckdb.NotImplementedException)
+_BLOCK = 1 << 20  # bytes
+_SPLIT_DIGITS = re.compile(rb"_(?<!\D_)(?!\D)")  # as in 1_0, even at the edge of a block
 
 
 class Delimited(Grid):
@@ -36,9 +41,7 @@ class Delimited(Grid):
             and lines[self._header_line - 1].count('"') % 2 == 0
             and len(self.names) > 1
         )
-        if self._in_place:
-            options = f"delim = '{self.separator}', skip = {self._header_line}"
-            self._scan = self._scan_of(file, options)
+        self._may_parse = file.stat().st_size > _BLOCK and compression_of(file) != "gzip"
 
     def rows(self) -> Iterator[Row]:
         line = self._header_line
@@ -54,14 +57,35 @@ class Delimited(Grid):
             ) from None
 
     def load(self, table: str, values: list[str], columns: list[str]) -> None:
+        if self._in_place:
+            options = f"delim = '{self.separator}', skip = {self._header_line}"
+            self._scan = self._scan_of(self._file, options)
         try:
             super().load(table, values, columns)
-        except (duckdb.InvalidInputException, duckdb.NotImplementedException):
-            if not self._in_place:
+        except _CSV_ERRORS:
+            if self._numbers or not self._in_place:
                 raise
             # Copying mends mixed line ends and rows of spaces, or names the bad line.
             self._in_place, self._scan = False, ""
             super().load(table, values, columns)
+
+    def load_parsed(
+        self, table: str, values: list[str], columns: list[str], numbers: Collection[int]
+    ) -> bool:
+        if not (numbers and self._in_place and self._may_parse) or self._has_split_digits():
+            return False
+        self._numbers = numbers
+        try:
+            self.load(table, values, columns)
+        except (duckdb.ConversionException, *_CSV_ERRORS):
+            self._may_parse = False
+        self._numbers = ()
+        return self._may_parse
+
+    def _has_split_digits(self) -> bool:
+        with self._file.open("rb") as data:
+            blocks = iter(lambda: data.read(_BLOCK), b"")
+            return any(b"_" in block and _SPLIT_DIGITS.search(block) for block in blocks)
 
     def _lines(self) -> Iterator[str]:
         try:

@@ -1,7 +1,7 @@
 """Rows of text under a header, as delimited files and workbooks have them."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Grid(Source):
         used = (i for i in range(len(header)) if any(row[i] for row in self.sample))
         self._first_column = next(used, 0)
         self._scan = ""
+        self._numbers: Collection[int] = ()  # the columns that the scan parses
 
     def rows(self) -> Iterable[Row]:
         """Every row below the header. A blank line has no cells."""
@@ -59,11 +60,14 @@ class Grid(Source):
 
     def _role(self) -> str:
         """The SQL for what a row may be. Most are known at once to be data."""
+        if self._first_column in self._numbers:
+            return str(_DATA)
         first = f"c{self._first_column}"
         others = [f"c{i}" for i in range(len(self.names)) if i != self._first_column]
-        role = f"CASE WHEN {first} >= 'A' AND regexp_full_match({first}, {literal(SUMMARY)}) "
-        role += f"THEN {_SUMMARY} "
-        if others:  # With one column, an empty row is a missing value.
+        role = f"CASE WHEN {first} >= 'A' "
+        role += f"AND regexp_full_match({first}, {literal(SUMMARY)}) THEN {_SUMMARY} "
+        # No row is empty if it has a parsed number, or if its one cell is a missing value.
+        if others and not self._numbers:
             role += f"""WHEN {others[-1]} >= '!' AND {others[-1]} < '~' THEN {_DATA}
                 WHEN regexp_full_match(concat({", ".join(others)}), {_BLANK})
                 THEN if(regexp_full_match({first}, {_BLANK}), {_EMPTY}, {_LONE_CELL}) """
@@ -105,7 +109,10 @@ class Grid(Source):
                 blank_lines.append((line, [""]))
 
     def _scan_of(self, file: Path, options: str) -> str:
-        columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(self.names)))
+        columns = ", ".join(
+            f"c{i}: '{'DOUBLE' if i in self._numbers else 'VARCHAR'}'"
+            for i in range(len(self.names))
+        )
         # If empty cells were null, DuckDB would let a row end in one too many.
         return f"""read_csv({exact_path(file)}, columns = {{{columns}}}, {options},
             quote = '"', escape = '"', header = false, nullstr = '\x01null\x01',

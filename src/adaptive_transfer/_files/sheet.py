@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .casts import Cast, choose_cast, text_sql, unchanged_sql
-from .cells import as_category, as_text, read_cell
+from .cells import GAPS, as_category, as_text, read_cell
 from .database import literal
 from .source import Source
 from .survey import Found, Refusal, Survey
@@ -91,23 +91,34 @@ class Sheet:
         return cast if cast and (column, cast.kind) not in self._misfits else None
 
     def _create_table(self, features: Collection[int]) -> None:
-        """Beside each cast column, `x3` marks the cells that do not fit."""
-        types = self.source.types
+        source = self.source
         values = [f"{c.value.replace('{}', f'c{i}')} AS v{i}" for i, c in self._casts.items()]
-        columns = [
-            f"{text_sql(f'c{i}', types[i])} AS v{i}" for i in features if i not in self._casts
-        ]
+        plain = {
+            i
+            for i, cast in self._casts.items()
+            if cast.is_plain
+            and i not in self._kept
+            and not any(row[i].strip().lower() in GAPS for row in source.sample)
+        }
+        if not source.load_parsed(self._table, values, self._columns(features, plain), plain):
+            source.load(self._table, values, self._columns(features, ()))
+        self._n_loads += 1
+        [(self.n_rows, self._end)] = self._run(
+            f"SELECT count(*), coalesce(max(rowid), 0) + 1 FROM {self._table}"
+        ).fetchall()
+
+    def _columns(self, features: Collection[int], parsed: Collection[int]) -> list[str]:
+        """The table's SQL. Beside each cast column, `x3` marks the cells that do not fit."""
+        types = self.source.types
+        texts = [i for i in features if i not in self._casts]
+        columns = [f"{text_sql(f'c{i}', types[i])} AS v{i}" for i in texts]
         columns += [f"{unchanged_sql(f'c{i}', types[i])} AS k{i}" for i in self._kept]
         for i, cast in self._casts.items():
             doubt = cast.doubt.replace("{}", f"c{i}")
             misfit = f"v{i} IS NULL AND NOT is_gap(c{i}) OR v{i} IS NOT NULL AND ({doubt})"
-            misfit = misfit if types[i] == "VARCHAR" else "false"
-            columns.append(f"v{i}, if({misfit}, true, NULL) AS x{i}")
-        self._n_loads += 1
-        self.source.load(self._table, values, columns)
-        [(self.n_rows, self._end)] = self._run(
-            f"SELECT count(*), coalesce(max(rowid), 0) + 1 FROM {self._table}"
-        ).fetchall()
+            is_text = types[i] == "VARCHAR" and i not in parsed
+            columns.append(f"v{i}, if({misfit if is_text else 'false'}, true, NULL) AS x{i}")
+        return columns
 
     def _count_cast(self) -> dict[int, list[int]]:
         """For each cast column, how many cells hold a value, and how many do not fit."""

@@ -1,6 +1,6 @@
 """A file of any format, as a SQL relation whose columns are c0, c1 and so on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .database import Database
 from .layout import N_FIRST_ROWS
@@ -25,6 +25,12 @@ class Source:
             f"CREATE OR REPLACE TABLE {table} AS SELECT {', '.join(columns) or 'NULL'} "
             f"FROM (SELECT *, {', '.join(values)} FROM {self._scan})"
         )
+
+    def load_parsed(
+        self, table: str, values: list[str], columns: list[str], numbers: Collection[int]
+    ) -> bool:
+        """Try a quicker `load`, in which some columns of text arrive as numbers with no gap."""
+        return False
 
     def place(self, index: int, column: int) -> str:
         """Where the user will find a cell of the loaded table."""

@@ -137,6 +137,15 @@ def test_prose_is_read_whole_and_never_refused(save_column):
     assert read_tables([path])[0]["a"][:6].tolist() == cells[:6]
 
 
+@pytest.mark.parametrize("n_plain", [0, 200])
+def test_megabytes_of_prose_with_line_breaks(save, n_plain):
+    prose = 'some words, and "more"\n' * 100
+    quoted = prose.replace('"', '""')
+    path = save("n,a\n" + "1,x\n" * n_plain + "".join(f'{n},"{quoted}"\n' for n in range(1000)))
+    [(features, _)] = stream_table(path, {"a": "text"})
+    assert features["a"].tolist() == ["x"] * n_plain + [prose.strip()] * 1000
+
+
 def test_text_that_was_defused_reads_as_it_was(tmp_path):
     cells = ["+ve", "-ve", "=x", "'tis", "'+"]
     write_table([{"+a": np.array(cells, object)}], tmp_path / "out.csv")

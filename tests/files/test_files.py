@@ -155,6 +155,8 @@ def test_late_cells_count_as_much_as_early_ones(save):
         (",\nx,7\r", 7),
         ("x,1_0", "'1_0' is not a number"),
         ("x,7,", "expected 2 cells"),
+        ('"x,7\ny,8', "a quote"),
+        ('x,"7\ny,8', "a quote"),
         ("Total,7", "holds totals"),
     ],
 )

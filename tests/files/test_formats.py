@@ -77,6 +77,11 @@ def test_vectors_have_one_width(tmp_path):
     assert next(stream_table(ragged, {}, keep=["v"]))[1]["v"].tolist() == ["[1, 2]", "[3]"]
 
 
+def test_kept_lists_of_long_ids_are_not_rounded(save_column):
+    [(_, kept)] = stream_table(save_column([f"[{2**53 + 1}]"]), {}, keep=["a"])
+    assert kept["a"].tolist() == [f"[{2**53 + 1}]"]
+
+
 def test_vectors_that_start_late(save_column):
     [table] = read_tables([save_column([""] * 200 + ["[1,2]"])])
     assert_array_equal(table["a"][-2:], [[np.nan, np.nan], [1, 2]])

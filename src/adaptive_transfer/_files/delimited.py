@@ -32,14 +32,15 @@ class Delimited(Grid):
             raise ValueError(f"{title} is not a table: {error}.") from None
         self.separator = self._dialect["delimiter"]
         super().__init__(title, db, layout.first_rows(layout.split(lines, **self._dialect)))
-        # DuckDB parses only plain UTF-8, miscounts skipped lines that hold quotes, and has
-        # its own view of blank lines in a lone column.
+        # DuckDB parses only plain UTF-8, miscounts skipped lines that hold quotes, has its
+        # own view of blank lines in a lone column, and loses its place in long cells.
         self._in_place = (
             codecs.lookup(encoding).name == "utf-8"
             and not self._dialect["skipinitialspace"]
             and '"' not in "".join(lines[: self._header_line - 1])
             and lines[self._header_line - 1].count('"') % 2 == 0
             and len(self.names) > 1
+            and not any("\n" in cell for row in self.sample for cell in row)
         )
         self._may_parse = file.stat().st_size > _BLOCK and compression_of(file) != "gzip"
 

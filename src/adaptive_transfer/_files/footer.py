@@ -31,7 +31,7 @@ def footer_problem(cells: list[str], above: Sequence[str], follows_gap: bool) ->
     if rest and not any(rest) and any(map(str.isalpha, first)):
         is_marked = _NOTE.match(first) and not any(map(_NOTE.match, above))
         most_words = max((len(cell.split()) for cell in above), default=0)
-        is_wordy = most_words <= 3 and len(first.split()) > 2 * most_words
+        is_wordy = most_words <= 3 and len(first.split()) > 2 * most_words + 1
         if follows_gap or is_marked or is_wordy:
             return f"{first[:40]!r} is a note under the table"
     return None

@@ -76,14 +76,16 @@ class Grid(Source):
     def _check_footer(self, table: str, last_data: int) -> None:
         """Refuse a summary or a note after the last data, unless data look the same."""
         suspects = self.db.run(
-            f"SELECT rowid FROM {table} WHERE rowid > {last_data} AND role NOT IN "
-            f"(SELECT role FROM {table} WHERE rowid < {last_data} AND role = {_SUMMARY}) "
-            f"AND role <> {_EMPTY} ORDER BY rowid DESC LIMIT {_MOST_FOOTER_ROWS}"
+            f"""SELECT rowid FROM {table} WHERE rowid > {last_data} AND role IN (
+                SELECT role FROM {table} WHERE role <> {_EMPTY} GROUP BY role
+                HAVING count(*) <= {_MOST_FOOTER_ROWS}
+                    AND (role = {_LONE_CELL} OR min(rowid) > {last_data})
+            ) ORDER BY rowid"""
         ).fetchall()
         if not suspects:
             return
         above = [row[self._first_column] for row in self.sample[: last_data + 1]]
-        start, follows_gap = suspects[-1][0], False
+        start, follows_gap = suspects[0][0], False
         for index, (line, cells) in enumerate(
             islice(self._records(), start - 1, None), start - 1
         ):
@@ -132,4 +134,5 @@ class Grid(Source):
                     )
                 writer.writerow(cells)
         # Untold, DuckDB takes the first line break for the line end, even inside a cell.
-        return self._scan_of(copy, r"delim = ',', new_line = '\n'")
+        # Its threads, too, can lose their place among cells of many lines.
+        return self._scan_of(copy, r"delim = ',', new_line = '\n', parallel = false")

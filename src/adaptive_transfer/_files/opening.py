@@ -67,7 +67,10 @@ def _as_regular_file(path: Path) -> Path:
 
 @cache
 def _copy_of_pipe(pipe: Path | IO[Any], inode: int) -> Path:
-    """A pipe can be read once, but a command may go over it often. The copy goes at exit."""
+    """A pipe can be read once, but a command may go over it often. The copy goes at exit.
+
+    The `inode` tells apart pipes that have had the same name.
+    """
     folder = TemporaryDirectory(prefix="atl-")
     atexit.register(folder.cleanup)
     opened = pipe.open("rb") if isinstance(pipe, Path) else nullcontext(pipe)

@@ -91,7 +91,7 @@ def stream_table(
     with database(f"Cannot read {title_of(Path(path))}") as db:
         db.run(IS_GAP)
         source = open_source(Path(path), db, encoding)
-        db.limit_memory(len(source.names))
+        db.limit_memory(source.row_size())
         require([*kinds, *keep], source.names, source.title)
         positions = _positions(source)
         at = {name: positions[fold(name)] for name in [*kinds, *keep]}

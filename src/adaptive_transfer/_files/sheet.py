@@ -14,6 +14,7 @@ from .survey import Found, Refusal, Survey
 _CELLS_PER_BATCH = 2_000_000
 _FEWEST_ROWS_PER_BATCH = 8192  # Each query is planned anew, which is slow for wide tables.
 _MOST_LEVELS = 4096  # of a column that is fetched as codes
+_LARGEST_EXACT = 2**53  # A float would round a larger id.
 _DTYPES = {"number": "float64", "date": "datetime64[us]", "category": "O", "text": "O"}
 
 Columns = dict[int, np.ndarray]  # by position in the file
@@ -143,7 +144,8 @@ class Sheet:
                 f"{self.source.place(row, column)}: a list of {odd} numbers, where others "
                 f"have {width}. Give all one length, or name the column in --ignore."
             )
-        return 0 if others else width
+        too_large = f"FROM {self._table} WHERE list_max(v{column}) >= {_LARGEST_EXACT} LIMIT 1"
+        return 0 if others or (not is_feature and self._run(too_large).fetchall()) else width
 
     def _enumerate(self, column: int) -> list[str]:
         """A long column's distinct cells, if they are few. It is then fetched as codes."""

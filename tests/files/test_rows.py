@@ -46,6 +46,7 @@ def test_a_line_break_in_the_first_row(save, save_book, end):
     [
         ([["Average", 32, 2]], "row 7: the last row holds averages"),
         ([[], ["mean:", 32, 2], ["SD", 1, 1], ["Max", 34, 4]], "row 8.*averages"),
+        ([["", "Average", 2]], "averages"),
         ([["TOTAL (n=5)", 160, 10]], "totals"),
         ([["Source: registry"]], "note under the table"),
         ([["* estimated"]], "note under the table"),

@@ -19,6 +19,8 @@ def footer_problem(cells: list[str], above: Sequence[str], follows_gap: bool) ->
     `cells` start at the table's first column, and `above` are the first cells of data rows.
     """
     first, *rest = (cell.strip() for cell in cells)
+    if not first and rest:  # The label stands beside a column of ids, which are never blank.
+        return footer_problem(rest, above, follows_gap=True) if all(above) else None
     if re.fullmatch(f"(?i)({_TOTAL}){_QUALIFIER}", first):
         return "the last row holds totals"
     if re.fullmatch(f"(?i)({_AVERAGE}){_QUALIFIER}", first):

@@ -68,6 +68,8 @@ class Grid(Source):
         role += f"AND regexp_full_match({first}, {literal(SUMMARY)}) THEN {_SUMMARY} "
         # No row is empty if it has a parsed number, or if its one cell is a missing value.
         if others and not self._numbers:
+            role += f"""WHEN {first} = '' AND regexp_full_match({others[0]}, {literal(SUMMARY)})
+                THEN {_SUMMARY} """
             role += f"""WHEN {others[-1]} >= '!' AND {others[-1]} < '~' THEN {_DATA}
                 WHEN regexp_full_match(concat({", ".join(others)}), {_BLANK})
                 THEN if(regexp_full_match({first}, {_BLANK}), {_EMPTY}, {_LONE_CELL}) """

@@ -36,15 +36,6 @@ TYPED = {
 }
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(text, name="data.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
-
-
 def assert_same(table, expected=EXPECTED):
     assert table.keys() == expected.keys()
     for name, values in expected.items():
@@ -116,7 +107,7 @@ def test_files_share_names_and_types(save):
     [
         ("a,b\n1,2\n\n2,3\nten,4\n", "row 5, column 'a': 'ten'.*--categorical"),
         ("a,b\n" + "1,2\n" * 600 + "1_0,2\n", "row 602, column 'a': '1_0'"),
-        ("a,b\n$5,1\n$6,2\n", "'\\$5' is not a number"),
+        ("a,b\n$5,1\n6,2\n7,3\n", "row 2.*differ in their unit"),
         ("a,b\n2024-01-01,1\n2024-02-30,1\n", "'2024-02-30' is not a date"),
         ("a,b\n01/02/2024,1\n", "column 'a'.*day or the month"),
         ("a,b\n13/02/2024,1\n02/13/2024,1\n", "order of day and month"),
@@ -153,6 +144,30 @@ def test_late_cells_count_as_much_as_early_ones(save):
     assert table["a"][-3:].tolist() == ["1", "007", "1"]
     assert table["b"][-3:].tolist() == [2, 1234, 0.5]
     assert table["c"][0] is table["c"][600]
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        ("x,7", 7),
+        ("x,?", np.nan),
+        ('x,"1,000.5"', 1000.5),
+        (",\nx,7\r", 7),
+        ("x,1_0", "'1_0' is not a number"),
+        ("x,7,", "expected 2 cells"),
+        ('"x,7\ny,8', "a quote"),
+        ('x,"7\ny,8', "a quote"),
+        ("Total,7", "holds totals"),
+    ],
+)
+def test_the_last_cell_of_a_large_file_is_checked(save, last, expected):
+    path = save("name,n\n" + ("a" * 200 + ",1.5\n") * 6000 + last + "\n")
+    batches = stream_table(path, {"n": "number"}, keep=["name"])
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            next(batches)
+    else:
+        assert_array_equal(next(batches)[0]["n"], [1.5] * 6000 + [expected])
 
 
 def test_other_columns_settle_a_doubt(save):

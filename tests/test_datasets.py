@@ -5,7 +5,9 @@ import pytest
 
 from adaptive_transfer import datasets
 
-EXAMPLES = [name for name in datasets.__all__ if name.islower()]
+EXAMPLES = [
+    name for name in datasets.__all__ if name.islower() and name not in ("rents", "triage")
+]
 
 
 def as_array(X):

@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _signals_as_interrupts(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            import_module(f".{options.command}", __name__).run(options)
+            status = import_module(f".{options.command}", __name__).run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         with suppress(OSError):  # After a hang-up there is no terminal to tell.
@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         say(f"error: {_explain(error)}")
         return 1
-    return 0
+    return status or 0
 
 
 @contextmanager

@@ -1,26 +1,131 @@
 """The commands and their options."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
 
-_SHARED: dict[str, dict[str, Any]] = {
-    "--encoding": {
-        "default": "utf-8",
-        "metavar": "NAME",
-        "help": "of text files (default: utf-8)",
+
+def _probability(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise ArgumentTypeError(f"{text} is not between 0 and 1")
+    return float(text)
+
+
+def _column(summary: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": "COLUMN", "help": summary, **more}
+
+
+def _columns(summary: str, **more: Any) -> dict[str, Any]:
+    return _column(summary, action="extend", nargs="+", default=[], **more)
+
+
+def _file(summary: str, **more: Any) -> dict[str, Any]:
+    return {"type": Path, "metavar": "FILE", "help": summary, **more}
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "model": {"type": Path, "help": "a file from atl fit"},
+    "file": {
+        "type": Path,
+        "help": "a table: a file, book.xlsx#Sheet, a folder, or - for stdin",
     },
-    "--jobs": {
-        "type": int,
-        "default": -1,
-        "metavar": "N",
-        "help": "threads (default: all cores)",
+    "--source": _file(
+        "rows with cheap or borrowed labels, or a model file; repeat it for several sources",
+        action="append",
+        default=[],
+    ),
+    "--target": _file("rows with true labels; omit it to fit a source that can be shared"),
+    "--model": _file("write the model here", required=True),
+    "--report": _file("write the HTML page here"),
+    "--out": _file("write the table here (default: CSV on stdout)"),
+    "--scheduler": {
+        "metavar": "ADDRESS",
+        "help": "a Dask scheduler, whose workers read --source as a folder of Parquet files",
     },
+    "--label": _column("the true label", required=True),
+    "--outcome": {
+        "choices": ("classes", "number"),
+        "help": "what the label is (default: told from its values)",
+    },
+    "--positive": {
+        "metavar": "VALUE",
+        "help": "the positive one of two classes (default: 1, true or yes, else the rarer)",
+    },
+    "--source-label": _columns("the source's label, or several labellers' (default: --label)"),
+    "--source-positive": {
+        "metavar": "VALUE",
+        "help": "the source's positive class, if spelled differently",
+    },
+    "--proxy-feature": _columns("cheap labels or scores that are known at prediction"),
+    "--cheap": _columns("cheap labels or scores", required=True),
+    "--weight": _column("sampling weights of the labelled rows"),
+    "--group": _column("ids, such as patients, that may repeat"),
+    "--time": _column("when each row was observed; the report then measures on later rows"),
+    "--by": _column("give figures for each value of this column too"),
+    "--categorical": _columns("read these columns as categories"),
+    "--ignore": _columns("leave these columns out"),
+    "--keep": _columns("copy these columns to the output"),
+    "--threshold": {
+        "type": _probability,
+        "metavar": "P",
+        "help": "of two classes, the probability from which a row is positive (default: 0.5)",
+    },
+    "--level": {
+        "type": _probability,
+        "metavar": "P",
+        "help": "of a number, the share of values that its interval holds (default: 0.9)",
+    },
+    "--count": {"type": int, "required": True, "metavar": "N", "help": "rows to draw"},
+    "--method": {
+        "choices": ("transfer", "paper"),
+        "default": "transfer",
+        "help": "the transfer estimator (the default), or the paper's ATLClassifier",
+    },
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--encoding": {"default": "utf-8", "metavar": "NAME", "help": "of text (default: utf-8)"},
     "--seed": {"type": int, "default": 0, "metavar": "N", "help": "random seed (default: 0)"},
-    "--json": {"action": "store_true", "help": "print the report as JSON"},
+    "--jobs": {"type": int, "default": -1, "metavar": "N", "help": "threads (default: all)"},
+}
+
+# Each command's summary, its options, and those of them that mean something else there.
+_COMMANDS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "demo": ("try it on a simulated screening example", "--method --seed --jobs", {}),
+    "fit": (
+        "fit a model and print its report",
+        "--source --target --label --model --report --outcome --positive --source-label "
+        "--source-positive --proxy-feature --weight --group --time --by --categorical "
+        "--ignore --method --scheduler --json --encoding --seed --jobs",
+        {},
+    ),
+    "predict": (
+        "predict each row of a file",
+        "model file --out --keep --threshold --level --encoding --jobs",
+        {},
+    ),
+    "report": (
+        "print a model's report, or write its page",
+        "model --out --threshold --by --json",
+        {"--out": _OPTIONS["--report"]},
+    ),
+    "evaluate": (
+        "check a model on new rows; the status is 3 if there are findings",
+        "model file --label --by --threshold --report --json --encoding --jobs",
+        {"--label": _column("the true label, if the file has it")},
+    ),
+    "audit": (
+        "estimate the true rate in a table, and judge its cheap labels",
+        "file --label --cheap --by --out --report --outcome --weight --group --categorical "
+        "--ignore --json --encoding --seed --jobs",
+        {"--out": _file("write every row here, with its best label")},
+    ),
+    "suggest": (
+        "draw the rows to label next",
+        "model file --count --out --encoding --seed --jobs",
+        {},
+    ),
 }
 
 
@@ -30,98 +135,24 @@ class _Parser(ArgumentParser):
         sys.exit(2)
 
 
+class _Once(Action):
+    """Argparse would let a repeated option overrule the first in silence."""
+
+    def __call__(self, parser: Any, options: Namespace, value: Any, flag: Any = None) -> None:
+        given = vars(options).setdefault("given", {})
+        if given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice, and takes only one value")
+        setattr(options, self.dest, value)
+
+
 def build_parser() -> ArgumentParser:
     parser = _Parser(
-        prog="atl",
-        description="Binary classification from many cheap labels and a few true ones.",
+        prog="atl", description="Learn from many cheap labels and a few true ones."
     )
     parser.add_argument("--version", action="version", version=f"atl {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str, *shared: str) -> ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=f"{name}: {summary}.")
-        for option in shared:
-            added.add_argument(option, **_SHARED[option])
-        return added
-
-    demo = command("demo", "try it on a simulated screening example", "--seed", "--jobs")
-    fit = command("fit", "fit a model and print its report", *_SHARED)
-    predict = command("predict", "predict each row of a file", "--encoding", "--jobs")
-    report = command("report", "print a model's report, or write its page", "--json")
-    suggest = command(
-        "suggest", "draw the rows to label next", "--encoding", "--seed", "--jobs"
-    )
-
-    for each in (demo, fit):
-        each.add_argument(
-            "--method",
-            choices=("transfer", "paper"),
-            default="transfer",
-            help="TransferClassifier (the default), or the paper's ATLClassifier",
-        )
-    _add_fit_options(fit)
-    for each in (predict, report, suggest):
-        each.add_argument("model", type=Path, help="a file from atl fit")
-    for each in (predict, suggest):
-        each.add_argument("file", type=Path, help="a table of target rows")
-        each.add_argument("--out", type=Path, metavar="FILE", help="(default: CSV on stdout)")
-    for each in (predict, report):
-        each.add_argument(
-            "--threshold",
-            type=_probability,
-            default=0.5,
-            metavar="P",
-            help="the probability from which a row is positive (default: 0.5)",
-        )
-    _add_columns(predict, "--keep", "copy these columns to the output")
-    report.add_argument("--out", type=Path, metavar="FILE", help="write the HTML page here")
-    suggest.add_argument("--count", type=int, required=True, metavar="N", help="rows to draw")
+    for name, (summary, options, changes) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{name}: {summary}.")
+        for option in options.split():
+            command.add_argument(option, **{"action": _Once} | (_OPTIONS | changes)[option])
     return parser
-
-
-def _add_fit_options(fit: ArgumentParser) -> None:
-    files = fit.add_argument_group("files")
-    files.add_argument(
-        "--source",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="rows with cheap or borrowed labels; repeat it for several sources",
-    )
-    for name, required, summary in (
-        ("--target", True, "rows with true labels"),
-        ("--model", True, "write the model here"),
-        ("--report", False, "write the report's HTML page here"),
-    ):
-        files.add_argument(name, type=Path, required=required, metavar="FILE", help=summary)
-    files.add_argument(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="a Dask scheduler, whose workers read --source as a folder of Parquet files",
-    )
-    columns = fit.add_argument_group("columns")
-    columns.add_argument("--label", required=True, metavar="COLUMN", help="the true label")
-    for name, metavar, summary in (
-        ("--positive", "VALUE", "the positive class (default: 1, true or yes, else the rarer)"),
-        ("--source-label", "COLUMN", "the source's label (default: the same as --label)"),
-        ("--source-positive", "VALUE", "the source's positive class, if spelled differently"),
-        ("--weight", "COLUMN", "sampling weights of the target rows"),
-        ("--group", "COLUMN", "ids, such as patients, that may repeat"),
-        ("--proxy-feature", "COLUMN", "a cheap label or score that is known at prediction"),
-    ):
-        columns.add_argument(name, metavar=metavar, help=summary)
-    _add_columns(columns, "--categorical", "read these columns as categories")
-    _add_columns(columns, "--ignore", "leave these columns out")
-
-
-def _add_columns(group: Any, name: str, summary: str) -> None:
-    group.add_argument(
-        name, action="extend", nargs="+", default=[], metavar="COLUMN", help=summary
-    )
-
-
-def _probability(text: str) -> float:
-    if not 0 < float(text) < 1:
-        raise ArgumentTypeError(f"{text} is not between 0 and 1")
-    return float(text)

@@ -19,7 +19,7 @@ def run(options: Namespace) -> None:
     labels = model.classes[[1 - model.positive, model.positive]]
 
     def output(probabilities: np.ndarray, kept: dict[str, Any]) -> dict[str, Any]:
-        predictions = labels[(probabilities >= options.threshold).astype(int)]
+        predictions = labels[(probabilities >= (options.threshold or 0.5)).astype(int)]
         return {**kept, "prediction": predictions, "probability": probabilities}
 
     write_table((output(*batch) for batch in model.stream(options.keep)), options.out)

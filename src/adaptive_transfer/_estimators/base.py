@@ -74,20 +74,22 @@ class Suggestion(NamedTuple):
 class TableEstimator(Estimator):
     """An estimator that learns from a source and a target table, and reports on it."""
 
-    def report(self, pos_label: Any = None, threshold: float = 0.5) -> Report:
+    def report(
+        self, pos_label: Any = None, threshold: float = 0.5, by: str | None = None
+    ) -> Report:
         """Measure the model on held-out target rows. The first call does the work.
 
         `pos_label` is the class that precision, recall and thresholds are about. By
         default it is the one that `atl fit` chose, or else the second of `classes_`. A
-        row is flagged from `threshold` upwards.
+        row is flagged from `threshold` upwards. `by` names a column whose subgroups to show.
         """
         check_is_fitted(self)
         if not 0 < threshold < 1:
             raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
-        positive = 1 if self._positive is None else self._positive
+        positive = self._positive
         if pos_label is not None:
             positive = positive_index(self._model.outcome.classes, pos_label)
-        return Report(self._assess(), positive, float(threshold))
+        return Report(self._assess(), positive, float(threshold), by)
 
     def suggest(self, X: Any, count: int, random_state: Any = None) -> Suggestion:
         """Draw `count` rows of unlabelled X, favouring those with an uncertain label."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -91,7 +92,8 @@ class TransferEstimator(TableEstimator):
                 samples, learner, received, self.proxy_feature, seed, self.n_jobs
             )
             model = fit_target(target)
-        return self._adopt(model, partial(assess_transfer, target, model))
+        given_seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        return self._adopt(model, partial(assess_transfer, target, model, given_seed))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

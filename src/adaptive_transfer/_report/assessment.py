@@ -42,6 +42,7 @@ class Assessment:
     without: dict[str, np.ndarray]  # of the model less one of several sources
     cells: tuple[MapCell, ...]
     findings: tuple[Finding, ...]
+    files: tuple[str, ...] = ()  # the names of those that the command read
 
     def published(self) -> "Assessment":
         """What a file or a pickle may hold."""

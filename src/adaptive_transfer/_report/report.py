@@ -18,7 +18,10 @@ class Report(Document):
         target row, in the order given to `fit`, from a fit that did not see the row.
     """
 
-    def __init__(self, assessment: Assessment, positive: int, threshold: float) -> None:
+    def __init__(
+        self, assessment: Assessment, positive: int | None, threshold: float, by: str | None
+    ) -> None:
+        positive = 1 if positive is None else positive
         self.held_out = {
             k: orient(p[:, 0], positive).copy() for k, p in assessment.held_out.items()
         }

@@ -141,10 +141,11 @@ def test_suggest(atl, tables):
     [
         (FIT.replace("m.atl", "./t.csv"), "would overwrite t.csv"),
         (FIT + " --report m.atl", "would overwrite m.atl"),
+        (FIT + " --time ward", "'ward' is blank in data row"),
         (FIT.replace("m.atl", "nowhere/m.atl"), "folder does not exist"),
         (FIT.replace("s.csv", "absent.csv"), "absent.csv"),
         (FIT.replace("s.csv", "new.csv"), "new.csv has no column 'y'"),
-        (FIT.replace("label y", "label ward"), "must have two values"),
+        (FIT.replace("label y", "label age") + " --positive 30", "two classes"),
         (FIT + " --source-label smoker", "--source-positive"),
         (FIT + " --positive maybe", "'maybe' is not one of"),
         (FIT + " --weight dose", "'dose' is blank in data row"),

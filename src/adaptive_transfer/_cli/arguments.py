@@ -37,7 +37,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         action="append",
         default=[],
     ),
-    "--target": _file("rows with true labels; omit it to fit a source that can be shared"),
+    "--target": _file(
+        "rows with true labels; repeat it for more, or omit it to fit a source to share",
+        action="append",
+        default=[],
+    ),
     "--model": _file("write the model here", required=True),
     "--report": _file("write the HTML page here"),
     "--out": _file("write the table here (default: CSV on stdout)"),
@@ -123,8 +127,8 @@ _COMMANDS: dict[str, tuple[str, str, dict[str, Any]]] = {
     ),
     "suggest": (
         "draw the rows to label next",
-        "model file --count --out --encoding --seed --jobs",
-        {},
+        "model file rounds --count --out --encoding --seed --jobs",
+        {"rounds": {"type": Path, "nargs": "*", "help": "rows drawn earlier, now labelled"}},
     ),
 }
 
@@ -154,5 +158,6 @@ def build_parser() -> ArgumentParser:
     for name, (summary, options, changes) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{name}: {summary}.")
         for option in options.split():
-            command.add_argument(option, **{"action": _Once} | (_OPTIONS | changes)[option])
+            settings: dict[str, Any] = {"action": _Once, **(_OPTIONS | changes)[option]}
+            command.add_argument(option, **settings)
     return parser

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..datasets import screening
-from .fit import make_estimator
+from .fit import make_classifier
 from .terminal import progress
 
 _N_SOURCE, _N_TARGET = 20_000, 300
@@ -19,11 +19,11 @@ def run(options: Namespace) -> None:
     )
     problem = screening()
     data = problem.sample(_N_SOURCE, _N_TARGET, options.seed)
-    with progress("Fitting (the first run also compiles)"):
+    with progress("Fitting"):
         models = {
-            "Source and target": make_estimator(options).fit(**data),
-            "Target only": make_estimator(options).fit(data["X"], data["y"]),
-            "Source only": make_estimator(options).fit(**data | {"X": None, "y": None}),
+            "Source and target": make_classifier(options).fit(**data),
+            "Target only": make_classifier(options).fit(data["X"], data["y"]),
+            "Source only": make_classifier(options).fit(**data | {"X": None, "y": None}),
         }
         floor = problem.bayes_error()
         errors = {name: floor + problem.excess_error(model) for name, model in models.items()}

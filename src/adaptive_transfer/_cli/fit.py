@@ -3,66 +3,164 @@
 import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
-from .._data.labels import positive_index
-from .._estimators.paper import ATLClassifier
-from .._estimators.persistence import contents_of
-from .._estimators.transfer import TransferClassifier
-from .._model_file import write_model
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from .._estimators.persistence import contents_of, load
+from .._estimators.transfer import TransferClassifier, TransferRegressor
+from .._model_file import Contents, is_model_file, write_model
+from .._report.report import Report
+from .labels import find_positive
 from .outputs import check_outputs
-from .samples import read_samples
+from .samples import FitInput, name_files, read_samples
 from .terminal import progress, say
+
+_KIND_NAMES = {
+    "number": "numbers",
+    "date": "dates",
+    "category": "categories",
+    "text": "text",
+    "vector": "vectors",
+}
+_MOST_NAMED = 12
 
 
 def run(options: Namespace) -> None:
     _check_options(options)
-    check_outputs([options.model, options.report], [options.target, *options.source])
+    check_outputs([options.model, options.report], [*options.target, *options.source])
+    named = zip(name_files(options.source), options.source, strict=True)
+    models = {name: _load_source(path, options) for name, path in named if is_model_file(path)}
     with _connect(options.scheduler):
         with progress("Reading"):
-            samples = read_samples(options)
-        model = make_estimator(options, samples.proxy)
+            tables = [path for path in options.source if not is_model_file(path)]
+            given = read_samples(options, tables, list(models.values()))
+        estimator = _estimator(options, given, models)
         with progress("Fitting"), redirect_stdout(sys.stderr):  # LightGBM on Dask prints.
-            model.fit(**samples.arguments)
-    if set(model.feature_names_in_) <= set(model.left_out_):
-        raise ValueError(f"No column can be used as a feature: {model.left_out_}.")
+            estimator.fit(**given.arguments)
+    if not estimator.columns_:
+        raise ValueError(f"No column can be used as a feature: {estimator.left_out_}.")
     with progress("Measuring on held-out rows"):
-        report = model.report(samples.positive)
-        positive = positive_index(model.classes_, samples.positive)
-        contents = contents_of(model)._replace(positive=positive)
+        contents = _annotated(contents_of(estimator), given, options)
+        report = Report(contents.assessment, contents.positive, 0.5, options.by)
         write_model(contents, options.model)
         if options.report:
             report.write_html(options.report)
-    say(f"The positive class is {samples.positive!r}.")
-    for name, reason in model.left_out_.items():
-        say(f"Left out {name!r}: it {reason}.")
+    _describe(contents)
     say(f"Wrote {options.model}. Before you share it: it holds {contents.model.disclosure()}.")
     print(report.to_json() if options.json else report)
 
 
-def make_estimator(options: Namespace, proxy: str | None = None) -> Any:
+def make_classifier(options: Namespace, **parameters: Any) -> Any:
     if options.method == "paper":
+        from .._estimators.paper import ATLClassifier  # Only this method needs numba.
+
         return ATLClassifier(random_state=options.seed, n_jobs=options.jobs)
-    return TransferClassifier(
-        proxy_feature=proxy, random_state=options.seed, n_jobs=options.jobs
+    return TransferClassifier(random_state=options.seed, n_jobs=options.jobs, **parameters)
+
+
+def _estimator(options: Namespace, given: FitInput, models: dict[str, Any]) -> Any:
+    if options.method == "paper" and (
+        given.outcome == "number" or "sample_weight" in given.arguments
+    ):
+        raise ValueError("--method paper takes only two classes, and no weights.")
+    parameters = {
+        "source_estimator": {name: FrozenEstimator(model) for name, model in models.items()}
+        or None,
+        "proxy_feature": given.proxies[0] if len(given.proxies) == 1 else given.proxies or None,
+    }
+    if given.outcome == "classes":
+        return make_classifier(options, **parameters)
+    return TransferRegressor(random_state=options.seed, n_jobs=options.jobs, **parameters)
+
+
+def _load_source(path: Any, options: Namespace) -> Any:
+    model = load(path)
+    if (
+        not isinstance(model, TransferClassifier | TransferRegressor)
+        or options.method == "paper"
+    ):
+        raise ValueError(f"{path} cannot be a source here: both must use the default --method.")
+    if not options.target:
+        raise ValueError(f"{path} is already a model. Give --target too.")
+    return model
+
+
+def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Contents:
+    """With what only the command knows."""
+    classes, positive = contents.model.outcome.classes.tolist(), None
+    if len(classes) == 2:
+        y = given.arguments["y"] if options.target else given.arguments["y_source"]
+        counts = [np.sum(y == label) if isinstance(y, np.ndarray) else 0 for label in classes]
+        positive = find_positive(classes, counts, options.positive)
+    elif options.positive is not None:
+        raise ValueError("--positive is only for a label of two classes.")
+    files = tuple(path.name for path in (*options.target, *options.source))
+    return contents._replace(
+        assessment=replace(contents.assessment, files=files),
+        positive=positive,
+        roles={"label": options.label, "weight": options.weight},
     )
 
 
+def _describe(contents: Contents) -> None:
+    """Say how the label and each column were read."""
+    model = contents.model
+    classes = model.outcome.classes.tolist()
+    if contents.positive is not None:
+        say(f"The label has two classes. The positive class is {classes[contents.positive]!r}.")
+    else:
+        say(
+            f"The label has {len(classes)} classes: {_listed(classes)}."
+            if classes
+            else "The label is a number."
+        )
+    for kind, words in _KIND_NAMES.items():
+        if names := [name for name, found in model.columns.items() if found == kind]:
+            say(f"Read as {words}: {_listed(names)}.")
+    for name, reason in model.encoder.left_out.items():
+        say(f"Left out {name!r}: it {reason}.")
+
+
+def _listed(values: list[Any]) -> str:
+    more = f" and {len(values) - _MOST_NAMED:,} more" * (len(values) > _MOST_NAMED)
+    return ", ".join(map(repr, values[:_MOST_NAMED])) + more
+
+
 def _check_options(options: Namespace) -> None:
-    beyond_the_paper = {
+    of_the_target = {
         "--weight": options.weight,
-        "--group": options.group,
+        "--time": options.time,
         "--proxy-feature": options.proxy_feature,
+        "--source-positive": options.source_positive,
+    }
+    beyond_the_paper = of_the_target | {
+        "--source-positive": None,
+        "--group": options.group,
         "--scheduler": options.scheduler,
         "a second --source": options.source[1:],
+        "a second --source-label": options.source_label[1:],
     }
+    if not options.source and not options.target:
+        raise ValueError("Give --target, --source or both.")
+    for name, value in of_the_target.items():
+        if value and not options.target:
+            raise ValueError(f"{name} needs --target.")
     for name, value in beyond_the_paper.items():
         if value and options.method == "paper":
             raise ValueError(f"--method paper does not take {name}. Use the default method.")
-    if options.scheduler and len(options.source) != 1:
-        raise ValueError("--scheduler needs exactly one --source.")
-    if len(set(options.source)) < len(options.source):
-        raise ValueError("The same --source is given twice.")
+    tables = [path for path in options.source if not is_model_file(path)]
+    if (options.source_label or options.source_positive) and not tables:
+        raise ValueError("--source-label and --source-positive need a table in --source.")
+    if options.scheduler and (len(tables) != 1 or options.source_label[1:]):
+        raise ValueError("--scheduler needs exactly one table in --source, with one label.")
+    if options.source_label[1:] and tables[1:]:
+        raise ValueError("Several --source-label columns must come from one --source.")
+    for flag, paths in (("--source", options.source), ("--target", options.target)):
+        if len(set(paths)) < len(paths):
+            raise ValueError(f"The same {flag} is given twice.")
 
 
 def _connect(address: str | None) -> AbstractContextManager[Any]:

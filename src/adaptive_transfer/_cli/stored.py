@@ -2,40 +2,53 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .._data.novelty import NoveltyTally
 from .._data.table import Table
 from .._files import stream_table
 from .._model_file import read_model
-from .classes import default_positive
-from .terminal import progress
+from .._threads import serial_blas
+from .labels import find_positive
+from .terminal import progress, say
 
 
 class StoredModel:
-    """A model and its assessment, and which of its classes is positive."""
+    """A model and its assessment, and which of two classes is positive."""
 
     def __init__(self, options: Namespace) -> None:
         contents = read_model(options.model)
         if contents.assessment is None:
             raise ValueError(f"{options.model} holds a model that is only for use from Python.")
         self.options, self.model, self.assessment = options, contents.model, contents.assessment
-        self.classes, y = self.model.outcome.classes, self.assessment.sample.y
-        usual = default_positive(self.classes.tolist(), [len(y) - y.sum(), y.sum()])
-        self.positive = usual if contents.positive is None else contents.positive
+        self.classes, self.roles, self.positive = (
+            self.model.outcome.classes,
+            contents.roles,
+            contents.positive,
+        )
+        if len(self.classes) == 2 and self.positive is None:
+            y = self.assessment.sample.y
+            self.positive = find_positive(self.classes.tolist(), [len(y) - y.sum(), y.sum()])
+        if len(self.classes) != 2 and getattr(options, "threshold", None):
+            raise ValueError("--threshold is only for a model of two classes.")
 
-    def stream(self, keep: Sequence[str] = ()) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
-        """Batches of the file's probabilities of the positive class, and its kept columns."""
-        kinds = self.model.columns
-        options, n_rows = self.options, 0
-        with progress("Predicting") as bar:
-            for features, kept in stream_table(
-                options.file, kinds, keep=keep, encoding=options.encoding
-            ):
-                second = self.model.means(
-                    Table(features, len(next(iter(features.values())))), options.jobs
-                )[:, 0]
-                n_rows += len(second)
+    def stream(
+        self, path: Path, keep: Sequence[str] = ()
+    ) -> Iterator[tuple[Table, np.ndarray, dict[str, Any]]]:
+        """Batches of a file's features, the model's means for them, and the kept columns."""
+        tally, n_rows = NoveltyTally(self.model.encoders), 0
+        batches = stream_table(
+            path, self.model.columns, keep=keep, encoding=self.options.encoding
+        )
+        with progress("Predicting") as bar, serial_blas():
+            for features, kept in batches:
+                table = Table(features, len(next(iter((features | kept).values()))))
+                tally.add(table)
+                n_rows += table.n_rows
                 bar.set_postfix_str(f"{n_rows:,} rows")
-                yield second if self.positive else 1 - second, kept
+                yield table, self.model.means(table, self.options.jobs), kept
+        for message in tally.messages():
+            say(f"warning: {message}")

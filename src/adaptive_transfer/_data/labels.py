@@ -90,6 +90,22 @@ def find_classes(
     return np.array(sorted(found), object if typed.dtype == object else None)
 
 
+def kind_of_outcome(labels: np.ndarray, option: str | None, name: str = "outcome") -> str:
+    """Whether labels with no gaps are "classes" or a "number", unless the `option` says."""
+    if option not in (None, "classes", "number"):
+        raise ValueError(f"{name} must be 'classes' or 'number', not {option!r}.")
+    if option or labels.dtype.kind not in "iuf" or len(distinct := np.unique(labels)) <= 2:
+        return option or "classes"
+    if np.any(distinct % 1) or len(distinct) > 2 * MOST_WHOLE_CLASSES:
+        return "number"
+    if len(distinct) > MOST_WHOLE_CLASSES:
+        raise ValueError(
+            f"The label has {len(distinct)} distinct whole numbers, so it may be classes or a "
+            f"number. Say which with {name}."
+        )
+    return "classes"
+
+
 def as_numbers(labels: np.ndarray, role: str) -> np.ndarray:
     if labels.dtype.kind not in "biuf":
         example = labels[:1].tolist()

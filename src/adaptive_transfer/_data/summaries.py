@@ -56,17 +56,20 @@ def count_groups(items: np.ndarray, groups: np.ndarray, n_items: int) -> np.ndar
     return np.bincount(pairs // (groups.max(initial=0) + 1), minlength=n_items)
 
 
-def cluster(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> list[np.ndarray]:
-    """Up to `n_clusters` sets of rows that are near each other, and of about one size.
+def cluster_means(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> np.ndarray:
+    """The means of up to `n_clusters` sets of rows that are near each other.
 
     Each has at least FEWEST_ROWS rows, and no group gives more than one row in all.
     """
     rows = np.sort(np.unique(groups, return_index=True)[1])
-    pending, clusters = [(rows, min(n_clusters, len(rows) // FEWEST_ROWS))], []
+    pending, means = (
+        [(rows, min(n_clusters, len(rows) // FEWEST_ROWS) if points.size else 0)],
+        [],
+    )
     while pending:
         rows, n_parts = pending.pop()
         if n_parts <= 1:
-            clusters += [rows] * n_parts
+            means += [points[rows].mean(axis=0) for _ in range(n_parts)]
             continue
         rows, n_first = (
             rows[np.argsort(_along_widest(points[rows]), kind="stable")],
@@ -74,7 +77,7 @@ def cluster(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> list[np.
         )
         cut = len(rows) * n_first // n_parts
         pending += [(rows[:cut], n_first), (rows[cut:], n_parts - n_first)]
-    return clusters
+    return np.array(means).reshape(len(means), points.shape[1])
 
 
 def _along_widest(points: np.ndarray) -> np.ndarray:

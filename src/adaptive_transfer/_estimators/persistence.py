@@ -36,7 +36,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read an estimator that `save` or `atl fit` wrote. No code in the file is run."""
-    return _rebuild(*read_model(path))
+    file = read_model(path)
+    return _rebuild(file.estimator, file.parameters, file.model, file.assessment, file.positive)
 
 
 def contents_of(estimator: Any) -> Contents:

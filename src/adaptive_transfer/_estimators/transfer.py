@@ -91,9 +91,9 @@ class TransferEstimator(TableEstimator):
             target = score_target(
                 samples, learner, received, self.proxy_feature, seed, self.n_jobs
             )
-            model = fit_target(target)
+            model, held_out = fit_target(target)
         given_seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
-        return self._adopt(model, partial(assess_transfer, target, model, given_seed))
+        return self._adopt(model, partial(assess_transfer, target, model, held_out, given_seed))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -81,6 +81,22 @@ def fit_glm(
     return coefficients
 
 
+def fit_scaled(
+    outcome: Outcome, features: Any, deviations: np.ndarray, y: np.ndarray, baseline: np.ndarray
+) -> np.ndarray:
+    """Under a prior with these deviations, in which the first feature is an intercept.
+
+    Dense features are overwritten.
+    """
+    if isinstance(features, np.ndarray):
+        features *= deviations
+    else:
+        features = (features * deviations).tocsr()
+    found = deviations[:, None] * fit_glm(outcome, features, y, offset=baseline)
+    found[0] += baseline
+    return found
+
+
 def combine(features: Any, coefficients: np.ndarray) -> np.ndarray:
     """`features @ coefficients`, but rounding the same way in a batch of any size."""
     if not isinstance(features, np.ndarray):

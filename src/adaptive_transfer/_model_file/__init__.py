@@ -1,11 +1,14 @@
 """Model files: fitted state without pickle, so that opening one runs no code."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .codec import build, describe, pack, unpack
-from .container import read_container, write_container
+from .container import is_model_file, read_container, write_container
 from .upgrade import from_version_1
+
+__all__ = ["Contents", "is_model_file", "read_model", "write_model"]
 
 
 class Contents(NamedTuple):
@@ -16,6 +19,7 @@ class Contents(NamedTuple):
     model: Any
     assessment: Any  # None if the estimator gives no report
     positive: int | None  # which class is positive, if the command was told or chose
+    roles: Mapping[str, str | None] = {}  # the command's "label" and "weight" columns
 
 
 def write_model(contents: Contents, path: str | os.PathLike[str]) -> None:

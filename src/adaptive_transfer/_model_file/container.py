@@ -27,11 +27,18 @@ def write_container(path: str | os.PathLike[str], document: bytes, data: list[by
         file.write(checksum.digest())
 
 
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def read_container(path: str | os.PathLike[str]) -> tuple[int, bytes, memoryview]:
     """The version, the document and the array data, once the checksum has vouched for them."""
-    with Path(path).open("rb") as file:
-        if file.read(len(_MAGIC)) != _MAGIC:
-            raise ValueError(f"{path} is not an adaptive-transfer model file, or is damaged.")
+    Path(path).open("rb").close()  # Python says best why a file cannot be opened.
+    if not is_model_file(path):
+        raise ValueError(f"{path} is not an adaptive-transfer model file, or is damaged.")
     _check_size(path, Path(path).stat().st_size)
     whole = memoryview(Path(path).read_bytes())
     body, checksum = whole[:-_CHECKSUM_BYTES], whole[-_CHECKSUM_BYTES:]

@@ -11,7 +11,9 @@ from .baselines import plain_baselines
 from .mapping import blank_map, map_from_evidence
 
 
-def assess_transfer(target: TargetRows, model: TransferModel, seed: int | None) -> Assessment:
+def assess_transfer(
+    target: TargetRows, model: TransferModel, cross_fitted: np.ndarray | None, seed: int | None
+) -> Assessment:
     held_out = _hold_out(target) if can_measure(target.sample) else {}
     sizes = {name: scored.source.n_rows for name, scored in target.sources.items()}
     return Assessment(

@@ -20,7 +20,7 @@ import pandas as pd
 from .._data.encoder import Encoder
 from .._data.frames import as_table
 from .._data.labels import as_vector
-from .._data.sample import Sample
+from .._data.sample import N_FOLDS, Sample
 from .._data.samples import Samples
 from .._data.table import as_text
 from .._lazy import blocks, is_dask
@@ -29,6 +29,7 @@ from .._outcomes import Outcome
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
 from .fitting import Learner, SourceRows
+from .folds import Folds
 from .overlap import Overlap, count_matches, row_keys
 
 _SAMPLED_ROWS = 100_000
@@ -110,10 +111,9 @@ class DaskLearner(Learner):
         return np.sum(self.client.gather(counts), axis=0)
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
-        data, retrain = self.data, partial(self._boost, overlap, part)
-        return fit_blend(
-            self.encoder, self.rows, sample, data.seed + part, data.n_jobs, 1, retrain
-        )
+        seed, retrain = self.data.seed + part, partial(self._boost, overlap, part)
+        folds = Folds.split(sample, N_FOLDS, seed, self.data.n_jobs)  # One fold will do.
+        return fit_blend(self.encoder, self.rows, folds, seed, retrain)
 
     def _boost(self, overlap: Overlap, part: int, pilot: Booster, held: np.ndarray) -> Booster:
         """Train on all rows but the sampled rows `held` and one part of the overlap.

@@ -10,8 +10,10 @@ from .._data.encoder import Encoder, Rows
 from .._data.roles import Labelled, Roles
 from .._data.sample import Sample
 from .._data.samples import Samples
+from .._data.table import Table
 from .._learners.screening import useless_text
 from .blending import fit_blend
+from .folds import Folds
 from .model import Scorer, Source
 from .overlap import Overlap, count_matches, row_keys
 
@@ -60,9 +62,11 @@ class Learner:
         """For the target's rows and the source's: values that are equal if they are linked."""
         if samples.linked_by_group:
             return samples.target.sample.groups, self.sample.groups
-        target = self.encoder.without(dict.fromkeys(self.uncoded, "")).encode(
-            samples.target.table
-        )
+        return self.feature_keys(samples.target.table)
+
+    def feature_keys(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        wide = {feature.name: "" for feature in self.encoder.wide}
+        target = self.encoder.without(wide).encode(table)
         return row_keys(target, self.uncoded), row_keys(self.rows, self.uncoded)
 
     def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -71,8 +75,9 @@ class Learner:
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Scorer:
         """Learn from `sample`, which holds out one `part` of the overlap."""
-        seed, n_jobs = self.data.seed + part, self.data.n_jobs
-        return fit_blend(self.encoder, self.rows, sample, seed, n_jobs, overlap.n_parts)
+        seed = self.data.seed + part
+        folds = Folds.split(sample, overlap.n_parts, seed, self.data.n_jobs)
+        return fit_blend(self.encoder, self.rows, folds, seed)
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,7 @@ class ScoredSource:
     scores: np.ndarray  # of each target row, by a scorer that has not seen it
     rescaled: tuple[str, ...] = ()  # columns that seem to be in other units
     audit: tuple[Sample, Sample] | None = None  # its labels of the target's rows, and of others
+    audit_labels: np.ndarray | None = None  # its label of each target row, or NaN
 
 
 def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
@@ -103,11 +109,20 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
         scorers.append(learner.fit(rest, overlap, part))
     source = Source(name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows)
     scores = source.scores(samples.target.table, learner.data.n_jobs, target_parts)
-    if len(target_parts) and np.mean(target_parts >= 0) > _MOSTLY:
-        return ScoredSource(
-            source, scores, audit=(sample.take(parts >= 0), sample.take(parts < 0))
-        )
-    return ScoredSource(source, scores)
+    if not len(target_parts) or np.mean(target_parts >= 0) <= _MOSTLY:
+        return ScoredSource(source, scores)
+    audit = sample.take(parts >= 0), sample.take(parts < 0)
+    labels = _labels_of_copies(learner, samples.target.table, parts >= 0)
+    return ScoredSource(source, scores, audit=audit, audit_labels=labels)
+
+
+def _labels_of_copies(learner: Learner, table: Table, linked: np.ndarray) -> np.ndarray:
+    """For each target row, the label of the source rows with its features, if they agree."""
+    ours, theirs = learner.feature_keys(table)
+    found: dict[int, float] = {}
+    for key, label in zip(theirs[linked].tolist(), learner.sample.y[linked], strict=True):
+        found[key] = label if found.get(key, label) == label else np.nan
+    return np.array([found.get(key, np.nan) for key in ours.tolist()])
 
 
 def _refuse_copies_of_the_label(encoder: Encoder, rows: Rows, sample: Sample) -> None:

@@ -4,18 +4,30 @@ It is centred on the means of clusters, so it keeps no row.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from .._data.sample import Sample
-from .._data.summaries import cluster
+from .._data.summaries import cluster_means
 from .._learners.glm import combine, fit_glm
 from .._learners.kernel import RESOLUTION, snap, squared_distances, whitening
+from .folds import Folds
+from .regressions import Regressions
 
-_MOST_LANDMARKS = 500
-_ROWS_EACH = 8
-_LENGTH = 1.0
-_VARIANCE = 10.0
+
+class _Setting(NamedTuple):
+    length: float  # as a share of the rows' spread
+    variance: float
+    n_landmarks: int
+
+
+# From smooth to intricate. Each step costs more, and is taken only if it helps.
+_LADDER = (_Setting(1.6, 4, 100), _Setting(1.0, 15, 300), _Setting(0.65, 50, 1200))
+_ROWS_EACH = 7  # to a landmark, at least
+_MOST_ROWS = 15_000
+_IDLE_SHARE = 1e-3  # of the best column's relevance, below which a column adds only noise
+_STRETCH_POWER = 0.3  # Relevance is noisy, so distances follow it only in part.
 
 
 @dataclass(frozen=True)
@@ -38,23 +50,36 @@ class LocalRegression:
         return combine(self.closeness(self.place(design)), self.coefficients)
 
 
-class LocalFitter:
-    """Rows in the basis, ready to fit on any fold."""
+def fit_local(
+    design: np.ndarray, relevance: np.ndarray, regressions: list[Regressions], folds: Folds
+) -> list[LocalRegression]:
+    """For each fold, what its additive regression misses. None if the rows are too few."""
+    sample = folds.sample
+    if not design.size or len(np.unique(sample.groups[:_MOST_ROWS])) < 2 * _ROWS_EACH:
+        return []
+    stretch = np.where(relevance > _IDLE_SHARE * relevance.max(), relevance**_STRETCH_POWER, 0)
+    stretch /= np.sqrt(design.var(axis=0) @ stretch**2) or 1
+    fitted = [rows[rows < _MOST_ROWS] for rows in folds.fitted]
+    offsets = [
+        fit.scores(design[rows])[1] for fit, rows in zip(regressions, fitted, strict=True)
+    ]
 
-    def __init__(self, design: np.ndarray, groups: np.ndarray, stretch: np.ndarray) -> None:
-        spread = np.sqrt((design.var(axis=0) * stretch**2).sum()) or 1
-        bare = LocalRegression(stretch / spread / _LENGTH, RESOLUTION, np.zeros(0), np.zeros(0))
-        points = bare.place(design)
-        sets = cluster(points, groups, min(_MOST_LANDMARKS, len(points) // _ROWS_EACH))
-        centres = np.array([points[rows].mean(axis=0) for rows in sets]).reshape(
-            len(sets), points.shape[1]
-        )
-        self._bare = bare = replace(bare, landmarks=snap(centres, RESOLUTION))
-        self._root = whitening(bare.closeness(bare.landmarks.astype(float))) * np.sqrt(
-            _VARIANCE
-        )
-        self._features = bare.closeness(points) @ self._root.astype(np.float32)
+    @cache
+    def basis(setting: _Setting) -> tuple[LocalRegression, np.ndarray, np.ndarray]:
+        bare = LocalRegression(stretch / setting.length, RESOLUTION, np.zeros(0), np.zeros(0))
+        points = bare.place(design[:_MOST_ROWS])
+        count = min(setting.n_landmarks, len(points) // _ROWS_EACH)
+        centres = cluster_means(points, sample.groups[:_MOST_ROWS], count)
+        bare = replace(bare, landmarks=snap(centres, RESOLUTION))
+        root = whitening(bare.closeness(bare.landmarks.astype(float))) * setting.variance**0.5
+        return bare, root, bare.closeness(points) @ root.astype(np.float32)
 
-    def fit(self, rows: np.ndarray, sample: Sample, offset: np.ndarray) -> LocalRegression:
-        found = fit_glm(sample.outcome, self._features[rows], sample.y, offset=offset)
-        return replace(self._bare, coefficients=(self._root @ found).astype(np.float32))
+    def fit(setting: _Setting, fold: int) -> LocalRegression:
+        (bare, root, features), rows = basis(setting), fitted[fold]
+        found = fit_glm(sample.outcome, features[rows], sample.y[rows], offset=offsets[fold])
+        return replace(bare, coefficients=(root @ found).astype(np.float32))
+
+    def score(fit: LocalRegression, rows: np.ndarray) -> np.ndarray:
+        return regressions[0].scores(design[rows])[1] + fit.scores(design[rows])
+
+    return folds.tune(_LADDER, 0, fit, score)

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.sample import Sample
 from .._data.summaries import smooth_quantiles
-from .._learners.glm import combine, fit_glm
+from .._learners.glm import combine, fit_scaled
+from .._threads import map_threads
+from .folds import Folds
 
-_PENALTIES = (4.0, 40.0, 400.0, 4000.0)
+_PENALTIES = (1.0, 4.0, 15.0, 60.0, 250.0, 1000.0, 4000.0)
+_USUAL_PENALTY = 1  # as a place among them
+_AMPLE_ROWS = 500  # for each column: with so many, the penalty hardly matters
 _RAMPS_PER_COLUMN = 7
 _MOST_CURVED_COLUMNS = 16
 _MOST_ADDITIVE_ROWS = 15_000
-_AMPLE_ROWS = 50  # for each column: with so many, the penalty hardly matters
-_INTERCEPT_SCALE = 50.0  # Leaves the intercept all but unpenalised.
+_INTERCEPT_DEVIATION = 10.0  # Leaves the intercept all but unpenalised.
 
 
 @dataclass(frozen=True)
@@ -49,20 +51,6 @@ class Ramps:
         return features
 
 
-_STRAIGHT = Ramps(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
-
-
-def _regress(ramps: Ramps, design: np.ndarray, sample: Sample, penalty: float) -> np.ndarray:
-    features = ramps.expand(design)
-    scales = np.r_[_INTERCEPT_SCALE, np.ones(features.shape[1] - 1)] / np.sqrt(penalty)
-    features *= scales
-    found = scales[:, None] * fit_glm(
-        sample.outcome, features, sample.y, offset=sample.baseline
-    )
-    found[0] += sample.baseline
-    return found
-
-
 @dataclass(frozen=True)
 class Regressions:
     """A linear and an additive regression."""
@@ -71,36 +59,39 @@ class Regressions:
     linear: np.ndarray
     additive: np.ndarray
 
-    @classmethod
-    def fit(
-        cls, ramps: Ramps, design: np.ndarray, sample: Sample, penalty: float
-    ) -> "Regressions":
-        """The rows must be in random order: the additive regression takes the first."""
-        few = np.arange(min(len(design), _MOST_ADDITIVE_ROWS))
-        linear = _regress(_STRAIGHT, design, sample, penalty)
-        return cls(ramps, linear, _regress(ramps, design[few], sample.take(few), penalty))
-
-    @classmethod
-    def average(cls, fits: list["Regressions"]) -> "Regressions":
-        linear = np.mean([fit.linear for fit in fits], axis=0)
-        return cls(fits[0].ramps, linear, np.mean([fit.additive for fit in fits], axis=0))
-
     def scores(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         features = self.ramps.expand(design)
-        linear = combine(features[:, : len(self.linear)], self.linear)
-        return linear, combine(features, self.additive)
+        return combine(features[:, : len(self.linear)], self.linear), combine(
+            features, self.additive
+        )
 
 
-def choose_penalty(
-    design: np.ndarray, sample: Sample, held_design: np.ndarray, held_y: np.ndarray
-) -> float:
-    """The ridge penalty. Only a table that is wide for its length needs a search."""
-    if len(design) > _AMPLE_ROWS * design.shape[1]:
-        return _PENALTIES[0]
-    held, outcome = _STRAIGHT.expand(held_design), sample.outcome
+def fit_regressions(
+    design: np.ndarray, importance: np.ndarray, folds: Folds
+) -> list[Regressions]:
+    """For each fold. The linear regression chooses the ridge penalty for both."""
+    sample, ramps = folds.sample, Ramps.learn(design[:_MOST_ADDITIVE_ROWS], importance)
+    straight = Ramps(ramps.columns[:0], ramps.starts[:0], ramps.widths[:0])
 
-    def loss(penalty: float) -> float:
-        scores = held @ _regress(_STRAIGHT, design, sample, penalty)
-        return float(outcome.losses(outcome.mean(scores), held_y).sum())
+    def regress(basis: Ramps, rows: np.ndarray, penalty: float) -> np.ndarray:
+        features = basis.expand(design[rows])
+        scales = np.r_[_INTERCEPT_DEVIATION, np.full(features.shape[1] - 1, penalty**-0.5)]
+        return fit_scaled(sample.outcome, features, scales, sample.y[rows], sample.baseline)
 
-    return min(_PENALTIES, key=loss)
+    ample = sample.information > _AMPLE_ROWS * design.shape[1]
+    linear = folds.tune(
+        _PENALTIES[_USUAL_PENALTY:][:1] if ample else _PENALTIES,
+        0 if ample else _USUAL_PENALTY,
+        lambda penalty, fold: (regress(straight, folds.fitted[fold], penalty), penalty),
+        lambda fit, rows: straight.expand(design[rows]) @ fit[0],
+    )
+
+    def complete(fold: int) -> Regressions:
+        coefficients, penalty = linear[fold]
+        return Regressions(
+            ramps,
+            coefficients,
+            regress(ramps, folds.fitted[fold][:_MOST_ADDITIVE_ROWS], penalty),
+        )
+
+    return map_threads(complete, range(len(linear)), folds.n_jobs)

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._data.encoder import Rows
-from .._data.sample import Sample
+from .._data.encoder import Encoder, Rows
+from .._data.scaling import MOST_INDICATORS, Scaler
 from .._data.wide import side_by_side
-from .._learners.glm import combine, fit_glm
+from .._learners.glm import combine, fit_scaled
+from .folds import Folds
 
 _VARIANCES = (0.1, 0.4, 1.5, 6.0, 25.0, 100.0, 400.0)  # of one wide column's effect
 _FIRST_TRIED = 2
+_SAMPLED_ROWS = 200_000
 _DESIGN_DEVIATION, _INTERCEPT_DEVIATION = 0.5, 5.0
 
 
@@ -23,47 +25,36 @@ class WideRegression:
     coefficients: np.ndarray
 
     def scores(self, design: np.ndarray, rows: Rows) -> np.ndarray:
-        return combine(expand(design, rows, self.n_levels), self.coefficients)
+        return combine(_expand(design, rows, self.n_levels), self.coefficients)
 
 
-def expand(design: np.ndarray, rows: Rows, n_levels: np.ndarray) -> Any:
+def _expand(design: np.ndarray, rows: Rows, n_levels: np.ndarray) -> Any:
     indicators = [_indicators(rows.codes[:, c], n_levels[c]) for c in np.flatnonzero(n_levels)]
     return side_by_side([np.ones((len(design), 1)), design, *indicators, *rows.blocks])
 
 
 def fit_wide(
-    features: Any, n_design: int, sample: Sample, folds: list[tuple[np.ndarray, np.ndarray]]
-) -> list[np.ndarray]:
-    """Coefficients for each fold. The first one's held-out rows choose the prior."""
-    outcome, n_wide = sample.outcome, features.shape[1] - 1 - n_design
+    encoder: Encoder, rows: Rows, scaler: Scaler, folds: Folds, seed: int
+) -> list[WideRegression]:
+    """For each fold, or for none if the design already holds every column in full."""
+    n_levels = np.array([len(feature.levels) for feature in encoder.features], np.int64)
+    n_levels[n_levels <= MOST_INDICATORS] = 0
+    if not (encoder.wide or n_levels.any()):
+        return []
+    kept, folds = folds.thinned(_SAMPLED_ROWS, seed)
+    rows, sample = rows.take(kept), folds.sample
+    features = _expand(scaler.transform(rows.codes), rows, n_levels)
+    widths = [1, len(scaler.origins), features.shape[1] - 1 - len(scaler.origins)]
 
-    def fit(rows: np.ndarray, variance: float) -> np.ndarray:
-        deviations = (_INTERCEPT_DEVIATION, _DESIGN_DEVIATION, np.sqrt(variance))
-        scales = np.repeat(deviations, [1, n_design, n_wide])
-        scaled = features[rows] * scales
-        scaled = scaled if isinstance(scaled, np.ndarray) else scaled.tocsr()
-        found = scales[:, None] * fit_glm(
-            outcome, scaled, sample.y[rows], offset=sample.baseline
+    def fit(variance: float, fold: int) -> np.ndarray:
+        deviations = np.repeat([_INTERCEPT_DEVIATION, _DESIGN_DEVIATION, variance**0.5], widths)
+        fitted = folds.fitted[fold]
+        return fit_scaled(
+            sample.outcome, features[fitted], deviations, sample.y[fitted], sample.baseline
         )
-        found[0] += sample.baseline
-        return found
 
-    (fitted, held), tried = folds[0], {}
-
-    def loss(place: int) -> float:
-        if place not in tried:
-            found = fit(fitted, _VARIANCES[place])
-            tried[place] = (
-                outcome.losses(outcome.mean(features[held] @ found), sample.y[held]).sum(),
-                found,
-            )
-        return float(tried[place][0])
-
-    best = _FIRST_TRIED
-    for step in (1, -1):  # The loss has one minimum, so a walk finds it.
-        while 0 <= best + step < len(_VARIANCES) and loss(best + step) < loss(best):
-            best += step
-    return [tried[best][1], *(fit(rows, _VARIANCES[best]) for rows, _ in folds[1:])]
+    found = folds.tune(_VARIANCES, _FIRST_TRIED, fit, lambda fit, held: features[held] @ fit)
+    return [WideRegression(n_levels, coefficients.astype(np.float32)) for coefficients in found]
 
 
 def _indicators(codes: np.ndarray, n_levels: int) -> Any:

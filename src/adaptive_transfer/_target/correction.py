@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from .._data.encoder import Rows
 from .._data.sample import Sample
 from .._data.scaling import Scaler
-from .._data.summaries import cluster, smooth_quantiles
+from .._data.summaries import cluster_means, smooth_quantiles
 from .._data.wide import side_by_side
 from .._learners.glm import fit_glm
 from .._learners.kernel import whitening
@@ -79,13 +79,12 @@ class Basis:
         bumps = curved, _KNOTS, _BUMP_WIDTH, _BUMP_HEIGHT
         bare = cls(scaler, quantiles, ranks, stretch, *bumps, np.zeros(0), _LENGTH_SCALE)
         points = bare._place(codes) * stretch
-        sets = cluster(points, groups, _count_landmarks(len(codes))) if points.size else []
-        centres = np.array([points[rows].mean(axis=0) for rows in sets]).reshape(
-            len(sets), len(stretch)
-        )
-        if _COPIES > 1 and sets:
-            spread = np.sqrt(np.mean([points[rows].var(axis=0) for rows in sets], axis=0))
-            centres = np.tile(centres, (_COPIES, 1))
+        centres = cluster_means(points, groups, _count_landmarks(len(codes)))
+        if _COPIES > 1 and len(centres):
+            spread = np.sqrt(
+                np.mean((points - centres[cdist(points, centres).argmin(axis=1)]) ** 2, axis=0)
+            )
+            centres = np.tile(centres, (_COPIES, 1))[: _count_landmarks(len(codes))]
             centres = centres + _SCATTER * spread * np.random.default_rng(seed).normal(
                 size=centres.shape
             )

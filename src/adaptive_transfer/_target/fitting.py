@@ -28,7 +28,7 @@ from .candidates import CandidateFitter, source_as_it_is
 from .mixture import Mixture
 from .model import TransferModel
 from .spread import Spread
-from .weighting import fit_mixture
+from .weighting import fit_mixture, weigh
 
 PROXY = "is a proxy"
 RESCALED = "is in other units in the source"
@@ -137,14 +137,20 @@ def score_target(
     )
 
 
-def fit_target(target: TargetRows) -> TransferModel:
-    """Stages 2 and 3: fit the candidates, and weight them."""
+def fit_target(target: TargetRows) -> tuple[TransferModel, np.ndarray | None]:
+    """Stages 2 and 3: fit the candidates, and weight them.
+
+    Also gives each candidate's cross-fitted means, if there are labels.
+    """
     sample, n_opinions, spread = target.sample, len(target.opinions), None
+    held_out = None
     if len(sample.y):
-        mixture, held_out = fit_mixture(target.fitter(), sample, target.n_jobs)
+        fitter = target.fitter()
+        mixture, held_out = fit_mixture(fitter, sample, target.n_jobs)
         if isinstance(sample.outcome, Number) and len(sample.rows) >= FEWEST_ROWS:
+            means = np.tensordot(weigh(fitter, sample, held_out), held_out, 1)
             spread = Spread.fit(
-                held_out, target.rows.codes, target.encoder.categorical, sample, target.seed
+                means, target.rows.codes, target.encoder.categorical, sample, target.seed
             )
     elif any(source.source.scorers for source in target.sources.values()):
         candidates = (source_as_it_is(sample.outcome, n_opinions),)
@@ -156,7 +162,9 @@ def fit_target(target: TargetRows) -> TransferModel:
     model = TransferModel(
         target.encoder, sources, conversions, target.proxies, mixture, len(sample.rows), spread
     )
-    return replace(model, encoder=replace(model.encoder, left_out=_left_out(model, target)))
+    return replace(
+        model, encoder=replace(model.encoder, left_out=_left_out(model, target))
+    ), held_out
 
 
 def _find_proxies(proxy_feature: Any, table: Table) -> list[str]:

@@ -21,14 +21,14 @@ def fit_mixture(
 ) -> tuple[Mixture, np.ndarray]:
     """Cross-fit every candidate, and keep those fitted on all rows that have weight.
 
-    Also gives each row's means from the candidates that were fitted without it.
+    Also gives each candidate's cross-fitted means: (n_candidates, n_rows, n_heads).
     """
     folds = sample.folds(N_FOLDS, fitter.seed)
     samples = [sample, *(sample.without(fold) for fold in folds)]
     whole, *parts = map_threads(fitter.fit, samples, n_jobs)
     held_out = _collect(whole.means, folds, [part.means for part in parts])
-    weights = _weigh(fitter, sample, held_out if folds else None)
-    return _keep(whole.mixture, weights), np.tensordot(weights, held_out, 1)
+    weights = weigh(fitter, sample, held_out if folds else None)
+    return _keep(whole.mixture, weights), held_out
 
 
 def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> np.ndarray:
@@ -51,7 +51,7 @@ def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) 
         others = [inner for inner in range(len(folds)) if inner != outer]
         inner_fits = [fits[frozenset((outer, inner))] for inner in others]
         means = _collect(inner_fits[0], [folds[inner] for inner in others], inner_fits)
-        weights = _weigh(fitter, sample.without(fold), means)
+        weights = weigh(fitter, sample.without(fold), means)
         held_out[fold] = np.tensordot(weights, fits[frozenset([outer])][:, fold], 1)
     return held_out
 
@@ -66,7 +66,7 @@ def _collect(
     return held_out
 
 
-def _weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) -> np.ndarray:
+def weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) -> np.ndarray:
     """Exponential weights, from the candidates' held-out means.
 
     Differences in loss are noisy on the scale of sqrt(n), so that sets the temperature:

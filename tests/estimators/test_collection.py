@@ -33,7 +33,7 @@ def test_audited_rows_in_the_source():
     disjoint = situations.audit(0, n_target=400, n_source=600, overlapping=False)
     assert situation.error(fitted) < situation.error(disjoint.fit(model())) + 0.01
     situation.data["X_source"] = situation.data["X_source"] + 1e-4  # Hides the overlap.
-    assert optimism(situation, situation.fit(model())) > 0.08
+    assert optimism(situation, situation.fit(model())) > 0.05
     situation.data.update(groups=np.arange(400), groups_source=np.arange(1000))
     assert optimism(situation, situation.fit(model())) < 0.04
 

@@ -8,7 +8,14 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
-from adaptive_transfer import ATLClassifier, TransferClassifier, datasets, load, save
+from adaptive_transfer import (
+    ATLClassifier,
+    TransferClassifier,
+    TransferRegressor,
+    datasets,
+    load,
+    save,
+)
 from adaptive_transfer._cli import main
 from adaptive_transfer._source import distributed
 
@@ -35,29 +42,62 @@ def fit(X, y, source, **more):
     return model.fit(X, y, X_source=source.drop(columns="y"), y_source=source["y"], **more)
 
 
-def rows_seen(model):
-    """By the root of the source booster's first tree."""
-    (booster,) = model._model.sources[0].scorers[0].learners.boosters
-    return booster._model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"]
+@pytest.fixture
+def rows_seen(monkeypatch):
+    """By the root of the first tree of each booster that the cluster trains."""
+    counts, boost = [], distributed.DaskLearner._boost
+
+    def counted(*arguments):
+        booster = boost(*arguments)
+        counts.append(
+            booster._model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"]
+        )
+        return booster
+
+    monkeypatch.setattr(distributed.DaskLearner, "_boost", counted)
+    return counts
 
 
-def test_a_sorted_source_with_empty_partitions(client, data, tmp_path, monkeypatch):
+def test_a_sorted_source_with_empty_partitions(client, data, tmp_path, monkeypatch, rows_seen):
     X, y, source = data
     monkeypatch.setattr(distributed, "_SAMPLED_ROWS", 3000)
     pieces = [source[:0], source[:9000], source[:0], source[9000:15_000], source[15_000:]]
     model = fit(X, y, dd.from_map(pd.DataFrame, pieces))
-    assert rows_seen(model) > 19_000
+    assert rows_seen[0] > 19_000
     assert PROBLEM.excess_error(model) < PROBLEM.excess_error(fit(*data)) + 0.01
     save(model, tmp_path / "model.atl")
+    assert b"127.0.0.1" not in (tmp_path / "model.atl").read_bytes()
     assert load(tmp_path / "model.atl").report().to_dict()["sources"][0]["rows"] == 20_000
 
 
-def test_arrays_and_groups_keep_linked_rows_out(client):
+def test_arrays_and_groups_keep_linked_rows_out(client, rows_seen):
     X, y, X_source, y_source = datasets.one_cell().sample(8000, 100, 0).values()
     lazy = {"X_source": da.from_array(X_source, (3000, 1)), "y_source": da.from_array(y_source)}
     groups = {"groups": np.arange(100), "groups_source": da.arange(8000) // 8}
-    model = TransferClassifier(random_state=0).fit(X, y, **lazy, **groups)
-    assert rows_seen(model) == pytest.approx(0.8 * 7200, rel=0.02)  # A fifth is held out.
+    TransferClassifier(random_state=0).fit(X, y, **lazy, **groups)
+    assert rows_seen[0] == pytest.approx(0.8 * 7200, rel=0.02)  # A fifth is held out.
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator"), [("triage", TransferClassifier), ("rents", TransferRegressor)]
+)
+def test_other_outcomes(client, name, estimator):
+    problem = getattr(datasets, name)()
+    X, y, X_source, y_source = problem.sample(4000, 60, 0).values()
+    source = dd.from_pandas(
+        pd.DataFrame(X_source).assign(y=y_source).sort_values("y"), 3, sort=False
+    )
+    lazy = estimator(random_state=0).fit(
+        X, y, X_source=source.drop(columns="y"), y_source=source["y"]
+    )
+    local = estimator(random_state=0).fit(X, y, X_source=X_source, y_source=y_source)
+    new = problem.sample(0, 2000, 1)
+    assert lazy.score(new["X"], new["y"]) == pytest.approx(
+        local.score(new["X"], new["y"]), abs=0.02
+    )
+    assert_array_equal(
+        lazy.predict(dd.from_pandas(pd.DataFrame(X), 2)).compute(), lazy.predict(X)
+    )
 
 
 def test_prediction_is_lazy_and_equal(client, fitted, new_patients):

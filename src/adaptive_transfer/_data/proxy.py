@@ -21,6 +21,7 @@ _LOGITS = np.linspace(-6, 6, 241)
 _RANKS = np.linspace(0.02, 0.98, 25)
 _MOST_ANSWERS = 30  # of a labeller that names no class, each with an effect to learn
 _MAIN_ANSWERS = 0.8  # the share of rows from which two answers are a yes and a no
+_EXPLAINED = 0.8
 _SAME_UNITS = 3  # deviations, or times the deviation, by which equal units may differ
 
 
@@ -143,14 +144,14 @@ def _from_answers(feature: Feature, n_common: int, table: Table, outcome: Outcom
 
 
 def _from_numbers(feature: Feature, table: Table, sample: Sample) -> Proxy:
-    outcome, present = sample.outcome, feature.read(table, "X")
-    present = present[~np.isnan(present)]
+    outcome, codes = sample.outcome, feature.read(table, "X")
+    present = codes[~np.isnan(codes)]
     distinct = np.unique(present)
     if isinstance(outcome, Number):
         own = Number.learn(present)
         values = np.unique(own.decode(own.confine(own.mean(_LOGITS[:, None]))))
         scores, is_oriented = rescale(
-            values, present, own.link(own.response(values))[:, 0], outcome
+            values, own.link(own.response(values))[:, 0], codes, sample
         )
         return Proxy(feature, values, scores[:, None], np.zeros((len(values), 0)), is_oriented)
     if len(distinct) == 2 and not 0 < distinct[0] < distinct[1] < 1:
@@ -169,18 +170,39 @@ def _from_numbers(feature: Feature, table: Table, sample: Sample) -> Proxy:
 
 
 def rescale(
-    values: np.ndarray, seen: np.ndarray, own_scores: np.ndarray, outcome: Number
+    values: np.ndarray, own_scores: np.ndarray, guesses: np.ndarray, sample: Sample
 ) -> tuple[np.ndarray, bool]:
-    """Increasing `values` as the outcome's scores, and whether they are in its units.
+    """Increasing `values` as scores of the sample's number, and whether they are in its units.
 
-    Otherwise their `own_scores` are standardised over the values `seen`.
+    `guesses` holds the value of each row, or NaN. In other units, the labels may be linear in
+    the values, or their scores linear in `own_scores`: the better fit of the two is taken.
     """
-    response = (seen - outcome.centre) / outcome.scale
-    if outcome.log_link:
-        alike = 1 / _SAME_UNITS < response.mean() < _SAME_UNITS and seen.min() > -outcome.scale
-    else:
-        alike = abs(response.mean()) < _SAME_UNITS and response.std() < _SAME_UNITS
-    if alike and response.std() > 1 / _SAME_UNITS**2:
+    outcome, known = sample.outcome, ~np.isnan(guesses)
+    guesses, labels = guesses[known], outcome.decode(outcome.response(sample.y[known]))
+    if len(labels) < FEWEST_ROWS or _same_units(guesses, labels):
         return outcome.link(outcome.response(values))[:, 0], True
-    scores = np.interp(seen, values, own_scores)
-    return (own_scores - scores.mean()) / (scores.std() or 1), False
+
+    def standardised(scale: np.ndarray) -> np.ndarray:
+        seen = np.interp(guesses, values, scale)
+        sign = 1 if (seen - seen.mean()) @ labels >= 0 else -1
+        return sign * (scale - seen.mean()) / (seen.std() or 1)
+
+    def misfit(scores: np.ndarray) -> float:
+        fitted = outcome.mean(np.interp(guesses, values, scores)[:, None])[:, 0]
+        line = np.column_stack([np.ones(len(labels)), fitted])
+        return float(np.square(labels - line @ np.linalg.lstsq(line, labels)[0]).sum())
+
+    response = outcome.response(labels)
+    spread = response.std() / np.sqrt(outcome.curvature(response.mean(axis=0)[None])[0])
+    in_link = sample.baseline + min(spread, 1) * standardised(own_scores)
+    # Shrunk, since guesses explain only part of the labels and a mean must stay above 0.
+    in_mean = labels.mean() + _EXPLAINED * labels.std() * standardised(values)
+    return min(in_link, outcome.link(outcome.response(in_mean))[:, 0], key=misfit), False
+
+
+def _same_units(guesses: np.ndarray, labels: np.ndarray) -> bool:
+    """Good guesses vary less than the labels, and poor ones much less."""
+    shift, ratio = np.array([abs(guesses.mean() - labels.mean()), guesses.std()]) / (
+        labels.std() or 1
+    )
+    return bool(shift < _SAME_UNITS and 1 / _SAME_UNITS**2 < ratio < _SAME_UNITS)

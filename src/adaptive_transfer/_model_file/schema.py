@@ -29,7 +29,6 @@ _ADDRESSES = {
     "piecewise basis": "_source.regressions.Ramps",
     "source neighbours": "_source.neighbors.Neighbors",
     "proxy column": "_data.proxy.Proxy",
-    "source kernel": "_source.local.LocalRegression",
     "source wide regression": "_source.wide.WideRegression",
     "source conversion": "_source.opinions.Conversion",
     "model as source": "_source.shared.WholeModel",

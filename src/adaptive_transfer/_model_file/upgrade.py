@@ -142,8 +142,18 @@ def _regressions(old: Record) -> Record:
 
 
 def _neighbors(old: Record) -> Record:
-    counts = np.minimum(_NEIGHBOR_COUNTS, len(old["y"]))
-    return _retag("source neighbours", old, index=_retag("points", old["index"]), counts=counts)
+    """Each row is a cluster of one."""
+    y = old["y"]
+    return Record(
+        "source neighbours",
+        stretch=old["stretch"],
+        resolution=0.0,
+        centres=old["index"]["X"][:, : np.count_nonzero(old["stretch"])],
+        sizes=np.ones(len(y), np.uint8),
+        totals=y[:, None],
+        prior=np.array([(np.count_nonzero(y) + 0.5) / (len(y) + 1)]),
+        counts=np.minimum(_NEIGHBOR_COUNTS, len(y)),
+    )
 
 
 def _mixture(old: Record, outcome: Record, n_opinions: int) -> Record:
@@ -189,6 +199,7 @@ def _basis(old: Record) -> Record:
         bump_width=0.5,
         bump_height=1 / np.sqrt(1.4),
         length_scale=1.5,
+        resolution=0.0,
     )
 
 

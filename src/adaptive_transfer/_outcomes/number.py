@@ -14,6 +14,7 @@ from scipy.special import log_softmax, xlogy
 from .base import GRID, Curves, Outcome, heavy_tailed
 
 _LEAST_SKEW = 0.5  # from which values that are never negative get the log link
+_LEAST_VARIATION = 0.25  # of the mean. With less, the two links hardly differ.
 _WILD = 6  # times as far from the median as the 95th percentile: fits see no more than that
 _LEAST_MEAN = 1e-3  # under the log link, as a share of the overall mean
 _N_STRATA = 10
@@ -55,7 +56,11 @@ class Number(Outcome):
         )
         tame = y.clip(low, high)
         spread = tame.std() or least
-        if y.min() >= 0 and np.mean(((tame - tame.mean()) / spread) ** 3) > _LEAST_SKEW:
+        if (
+            y.min() >= 0
+            and spread > _LEAST_VARIATION * tame.mean()
+            and np.mean(((tame - tame.mean()) / spread) ** 3) > _LEAST_SKEW
+        ):
             return cls(
                 np.zeros(0), 0.0, float(tame.mean()), _LEAST_MEAN * tame.mean(), high, True
             )

@@ -9,7 +9,6 @@ from .._data.scaling import Scaler
 from .._learners.boosting import Booster
 from .._outcomes import Outcome
 from .._threads import map_chunks
-from .local import LocalRegression
 from .neighbors import Neighbors
 from .regressions import Regressions
 from .wide import WideRegression
@@ -24,7 +23,6 @@ class Learners:
     boosters: tuple[Booster, ...]  # whose mean is one learner
     regressions: Regressions
     neighbors: Neighbors | None = None
-    local: LocalRegression | None = None  # which adds to the additive regression
     wide: WideRegression | None = None
 
     def scores(self, rows: Rows) -> np.ndarray:
@@ -32,14 +30,11 @@ class Learners:
         design, columns = self.scaler.transform(rows.codes), []
         if self.boosters:
             columns.append(np.mean([b.scores(rows.codes) for b in self.boosters], axis=0))
-        linear, additive = self.regressions.scores(design)
-        columns += [linear, additive]
-        if self.neighbors:
-            columns += self.neighbors.scores(design)
+        columns += self.regressions.scores(design)
         if self.wide:
             columns.append(self.wide.scores(design, rows))
-        if self.local:
-            columns.append(additive + self.local.scores(design))
+        if self.neighbors:
+            columns += self.neighbors.scores(design, self.outcome)
         return self.outcome.bound(np.stack(columns, axis=1))
 
 
@@ -55,7 +50,7 @@ class Blend:
 
     @property
     def stored_rows(self) -> int:
-        return len(self.learners.neighbors.y) if self.learners.neighbors else 0
+        return int((self.learners.neighbors.sizes == 1).sum()) if self.learners.neighbors else 0
 
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         def score(chunk: slice) -> np.ndarray:

@@ -16,7 +16,7 @@ from .._learners.stacking import fit_stack
 from .._threads import map_chunks, map_threads
 from .blend import Blend, Learners
 from .folds import Folds, average, mean_loss
-from .local import fit_local
+from .neighbors import fit_neighbors
 from .regressions import fit_regressions
 from .wide import fit_wide
 
@@ -25,7 +25,7 @@ MOST_ROUNDS = 500
 _MANY_VALUES = 50_000  # rows times heads, from which boosting takes longer steps
 _SAMPLED_ROWS = 30_000  # for the regressions
 _CLIP = 4.0  # standard deviations
-_LEAST_WEIGHT = 0.05  # The kernel regression is slow to predict, so it must earn its place.
+_LEAST_GAIN = 0.002  # as a share of the loss
 _EVEN_PULL = 30  # Draws the weights together, as learners that are alike cannot be ranked.
 _CHANCE_GAIN = 1.5  # in nats, and half a nat for each head: what noise yields to the weights
 _ENOUGH_TO_DISMISS = 200  # held-out rows, on which a real signal would have shown
@@ -50,9 +50,6 @@ def fit_blend(
     shares, boosters = gains / gains.sum(), [booster.published() for booster in boosters]
     learners, scores, held = _fit_learners(encoder, rows, folds, boosters, shares, seed)
     intercept, weights = _fit_weights(scores, held)
-    if learners.local and weights[-1] <= _LEAST_WEIGHT * weights.sum():
-        learners, scores = replace(learners, local=None), scores[:, :-1]
-        intercept, weights = _fit_weights(scores, held)
     belief = _belief(held, intercept + weights @ scores)
     if not belief:  # What was learnt is noise, which a target could only match by accident.
         intercept, weights = folds.sample.baseline, 0 * weights
@@ -103,14 +100,12 @@ def _fit_learners(
     scaler = Scaler.learn(rows.codes[kept], encoder.categorical, _CLIP)
     design, relevance = scaler.transform(rows.codes[kept]), shares[scaler.origins]
     regressions = fit_regressions(design, relevance[: len(scaler.centres)], few)
-    local = fit_local(design, relevance, regressions, few)
     wide = fit_wide(encoder, rows, scaler, folds, seed)
     learners = Learners(
         folds.sample.outcome,
         scaler,
         tuple(boosters),
         average(regressions, "linear", "additive"),
-        local=average(local, "coefficients") if local else None,
         wide=average(wide, "coefficients") if wide else None,
     )
 
@@ -119,7 +114,6 @@ def _fit_learners(
             learners,
             boosters=tuple(boosters[fold : fold + 1]),
             regressions=regressions[fold],
-            local=local[fold] if local else None,
             wide=wide[fold] if wide else None,
         )
         held = rows.take(kept[few.held[fold]])
@@ -128,7 +122,26 @@ def _fit_learners(
         )
 
     scores = np.vstack([held_out_scores(fold) for fold in range(len(few.held))])
-    return learners, scores, few.sample.take(np.concatenate(few.held))
+    held = few.sample.take(np.concatenate(few.held))
+    others = _blended(scores, held)
+    outcome = held.outcome
+    if neighbors := fit_neighbors(
+        design, relevance, few, outcome.mean(others[: len(few.held[0])])
+    ):
+        pairs = zip(neighbors, few.held, strict=False)
+        more = np.vstack(
+            [np.stack(fit.scores(design[rows], outcome), axis=1) for fit, rows in pairs]
+        )
+        more = np.hstack([scores, outcome.bound(more)])
+        # Neighbours are slow to predict, so they must earn their place.
+        if mean_loss(held, _blended(more, held)) < (1 - _LEAST_GAIN) * mean_loss(held, others):
+            return replace(learners, neighbors=neighbors[-1]), more, held
+    return learners, scores, held
+
+
+def _blended(scores: np.ndarray, held: Sample) -> np.ndarray:
+    intercept, weights = _fit_weights(scores, held)
+    return intercept + weights @ scores
 
 
 def _fit_weights(scores: np.ndarray, held: Sample) -> tuple[np.ndarray, np.ndarray]:

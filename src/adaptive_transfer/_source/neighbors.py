@@ -1,27 +1,103 @@
-"""Label means over a row's nearest neighbours."""
+"""Label means over a row's neighbours, which are clusters so that no row is kept."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import logit
 
-if TYPE_CHECKING:
-    from .._kernels.index import NeighborIndex
+from .._data.summaries import FEWEST_ROWS, cluster_means, count_groups
+from .._learners.distances import RESOLUTION, nearest, snap
+from .._outcomes import Outcome
+from .folds import Folds
+
+_COUNTS = (1, 3, 10)  # of clusters
+_IDLE_SHARE = 1e-3  # of the best column's relevance, below which a column adds only noise
+_STRETCH_POWER = 0.25  # Relevance is noisy, so distances follow it only in part.
+_TRIAL_ROWS, _TRIAL_NEIGHBORS = 1500, 8
+_CHANCE = 3.0  # standard errors
 
 
 @dataclass(frozen=True)
 class Neighbors:
-    """Label means over several numbers of neighbours, in a weighted metric."""
+    """Label means over several numbers of the nearest clusters, in a weighted metric."""
 
-    index: "NeighborIndex"
-    y: np.ndarray
     stretch: np.ndarray  # of each design column; 0 leaves it out
+    resolution: float
+    centres: np.ndarray
+    sizes: np.ndarray  # in rows
+    totals: np.ndarray  # of the responses
+    prior: np.ndarray  # a mean, which counts as one row
     counts: np.ndarray
 
-    def scores(self, design: np.ndarray) -> list[np.ndarray]:
-        queries = (design * self.stretch)[:, self.stretch > 0]
-        labels = self.y[self.index.nearest(queries, self.counts[-1])]
-        ones = np.column_stack([labels[:, :count].sum(axis=1) for count in self.counts])
-        rate = (np.count_nonzero(self.y) + 0.5) / (len(self.y) + 1)
-        return list(logit((ones + rate) / (self.counts + 1)).T[..., None])
+    def place(self, design: np.ndarray) -> np.ndarray:
+        return snap((design * self.stretch)[:, self.stretch > 0], self.resolution)
+
+    def scores(self, design: np.ndarray, outcome: Outcome) -> list[np.ndarray]:
+        found = nearest(self.place(design), self.centres, self.counts[-1])
+        totals, sizes = (
+            v[found].cumsum(axis=1, dtype=float) for v in (self.totals, self.sizes[:, None])
+        )
+        return [
+            outcome.link((totals[:, n - 1] + self.prior) / (sizes[:, n - 1] + 1))
+            for n in self.counts
+        ]
+
+
+def fit_neighbors(
+    design: np.ndarray, relevance: np.ndarray, folds: Folds, means: np.ndarray
+) -> list[Neighbors]:
+    """For each fold and then for all rows, or none if a trial shows that they would not help.
+
+    `means` are what the other learners say of the first fold's held-out rows.
+    """
+    sample, response = folds.sample, folds.sample.outcome.response(folds.sample.y)
+    stretch = np.where(
+        relevance > _IDLE_SHARE * relevance.max(initial=0), relevance**_STRETCH_POWER, 0
+    )
+    stretch /= np.sqrt(design.var(axis=0) @ stretch**2) or 1
+    none, prior = np.zeros(0), sample.outcome.mean(sample.baseline)
+    bare = Neighbors(stretch, RESOLUTION, none, none, none, prior, none)
+    points = bare.place(design)
+    if not points.size or not _would_help(points, response, folds, means):
+        return []
+    centres, members = _cluster(points, sample.groups)
+
+    def summarize(rows: np.ndarray) -> Neighbors:
+        rows = rows[members[rows] >= 0]
+        sizes = np.bincount(members[rows], minlength=len(centres)).astype(np.int32)
+        totals = _sums(members[rows], response[rows], len(centres)).astype(np.float32)
+        counts = np.minimum(_COUNTS, len(centres))
+        return replace(bare, centres=centres, sizes=sizes, totals=totals, counts=counts)
+
+    return [summarize(rows) for rows in (*folds.fitted, sample.rows)] if len(centres) else []
+
+
+def _would_help(
+    points: np.ndarray, response: np.ndarray, folds: Folds, means: np.ndarray
+) -> bool:
+    """Whether single rows as neighbours point the way that the other learners err."""
+    fitted, held, means = folds.fitted[0], folds.held[0][:_TRIAL_ROWS], means[:_TRIAL_ROWS]
+    found = nearest(points[held], points[fitted], min(_TRIAL_NEIGHBORS, len(fitted)))
+    terms = ((response[fitted][found].mean(axis=1) - means) * (response[held] - means)).sum(
+        axis=1
+    )
+    return bool(terms.sum() > _CHANCE * np.sqrt(terms @ terms))
+
+
+def _cluster(points: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centres, and each row's cluster or -1.
+
+    A step of k-means tightens the clusters. Those that it leaves too small are dropped.
+    """
+    rough = snap(cluster_means(points, groups, len(points)), RESOLUTION)
+    if not len(rough):
+        return rough, np.full(len(points), -1)
+    members = nearest(points, rough, 1)[:, 0]
+    large = count_groups(members, groups, len(rough)) >= FEWEST_ROWS
+    sums, sizes = _sums(members, points, len(rough)), np.bincount(members, minlength=len(rough))
+    centres = snap(sums[large] / sizes[large, None], RESOLUTION)
+    numbers = np.where(large, np.cumsum(large) - 1, -1)[members]
+    return centres, numbers
+
+
+def _sums(members: np.ndarray, values: np.ndarray, n_clusters: int) -> np.ndarray:
+    return np.column_stack([np.bincount(members, column, n_clusters) for column in values.T])

@@ -15,8 +15,9 @@ from .._data.table import Table
 from .._outcomes import Binary, Classes, Number, Outcome
 from .._outcomes.base import GRID
 
-_LOGIT_SPREAD = 1.5  # that a score in other terms is given, as if it were fairly useful
-_SAME_CLASSES, _OTHER_CLASSES = 0.7, 3.0  # prior deviations of one class's effect on another
+# The deviation that a score in other terms is given, as if it were fairly useful.
+_LOGIT_SPREAD, _NUMBER_SPREAD = 1.5, 0.6
+_SAME_CLASSES, _OTHER_CLASSES = 1.5, 2.0  # prior deviations of one class's effect on another
 
 
 class Opinion(NamedTuple):
@@ -59,21 +60,18 @@ class Conversion:
             return cls._between_classes(theirs, ours)
         if theirs.n_heads > 1:
             return cls(effect=_OTHER_CLASSES, is_stated=False)
-        seen = scores[:, 0, 0] if len(scores) else np.array([-1.0, 1.0])
+        seen = scores[:, 0, 0]
         if isinstance(theirs, Number) and isinstance(ours, Number):
-            values, seen = (theirs.decode(theirs.mean(s[:, None])) for s in (GRID, seen))
-            converted, same_units = rescale(values, seen, GRID, ours)
-            if same_units or not len(scores):
-                return cls(np.array([GRID, ours.link(ours.response(values))[:, 0]]))
-        else:
-            spread = _LOGIT_SPREAD if isinstance(ours, Binary) else 1
-            converted = spread * (GRID - seen.mean()) / (seen.std() or 1)
+            values, guesses = (theirs.decode(theirs.mean(s[:, None])) for s in (GRID, seen))
+            converted, same_units = rescale(values, GRID, guesses, sample)
+            return cls(np.array([GRID, ours.bound(converted)]), is_stated=same_units)
+        standard = (GRID - seen.mean()) / (seen.std() or 1)
         if isinstance(ours, Classes):
-            return cls(np.array([GRID, converted]), effect=1.0, is_stated=False)
-        found = np.interp(scores[:, 0, 0], GRID, converted)
-        sign = 1 if (found - found.mean()) @ (sample.weights * sample.y) >= 0 else -1
+            return cls(np.array([GRID, standard]), effect=1.0, is_stated=False)
+        slope = _LOGIT_SPREAD if isinstance(ours, Binary) else _NUMBER_SPREAD
+        slope *= 1 if (seen - seen.mean()) @ (sample.weights * sample.y) >= 0 else -1
         return cls(
-            np.array([GRID, ours.bound(sign * converted + sample.baseline)]), is_stated=False
+            np.array([GRID, ours.bound(sample.baseline + slope * standard)]), is_stated=False
         )
 
     @classmethod

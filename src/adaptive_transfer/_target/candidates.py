@@ -37,15 +37,31 @@ class Specification(NamedTuple):
     needs_score: bool = False  # Without one it would be a constant, or repeat another.
 
 
+# From the source unchanged to the source ignored. The odds were fitted on many tasks, and
+# rounded; `benchmarks/accuracy.py` shows what each candidate is worth.
 SPECIFICATIONS = (
-    Specification("source as it is", 1, "source", needs_score=True),
+    Specification("source as it is", 5, "source", needs_score=True),
+    Specification("source, shifted", 2, "source", Prior(0.25, 0.01, 0.02), needs_score=True),
+    Specification(
+        "source, corrected",
+        1.5,
+        "source",
+        Prior(1, 0.06, 0.05, 0.4, 0.4, 0.5, 1),
+        needs_score=True,
+    ),
     Specification("transfer tree", 2, "tree"),
-    Specification("tree, corrected", 1.5, "tree", Prior(0.1, 0, 0.03, 0.3, 1, 1, 1)),
-    Specification("score, corrected", 3, "score", Prior(2, 0.25, 0.07, 0.5, 1.5, 1.5, 3)),
-    Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25, 20)),
-    Specification("score, boosted", 1, "score", "boosting", needs_score=True),
-    Specification("target, smooth", 0.5, "nothing", Prior(2, 0, 0, 3, 6, 4, 10)),
-    Specification("target, boosted", 0.2, "nothing", "boosting"),
+    Specification("tree, corrected", 1, "tree", Prior(0.1, 0, 0.03, 0.5, 0.7, 1, 3)),
+    Specification(
+        "score, corrected",
+        1.5,
+        "score",
+        Prior(2, 0.25, 0.07, 0.1, 0.2, 0.2, 0.5),
+        needs_score=True,
+    ),
+    Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25, 25)),
+    Specification("score, boosted", 1.2, "score", "boosting", needs_score=True),
+    Specification("target, smooth", 1, "nothing", Prior(2, 0, 0, 1, 1, 1, 6)),
+    Specification("target, boosted", 0.8, "nothing", "boosting"),
 )
 
 
@@ -76,18 +92,19 @@ class CandidateFitter:
         borrowed = _BORROWED_RELEVANCE * importance
         informed = borrowed + (1 - borrowed.sum()) * even
         self.splits = Splits.propose(codes, features, np.sqrt(informed), _SPLITS_PER_COLUMN)
-        labelled = codes[sample.rows], sample.groups[sample.rows], self.categorical
-        bases = (Basis.learn(*labelled, relevance, seed) for relevance in (informed, even))
-        self.correctors = [
-            Corrector(basis, expand(basis, codes, opinions, outcome), span, outcome.n_heads)
-            for basis in bases
-        ]
+        basis = Basis.learn(
+            codes[sample.rows], sample.groups[sample.rows], self.categorical, informed
+        )
+        self.corrector = Corrector(
+            basis, expand(basis, codes, opinions, outcome), span, outcome.n_heads
+        )
 
     def fit(self, sample: Sample) -> CandidateFit:
         translations = tuple(Translation.fit(opinion, sample) for opinion in self.opinions)
-        bases = tuple(corrector.basis for corrector in self.correctors)
-        mixture = Mixture(sample.outcome, (), np.zeros(0), translations, None, bases)
-        inputs = self.rows, self.opinions, [corrector.features for corrector in self.correctors]
+        mixture = Mixture(
+            sample.outcome, (), np.zeros(0), translations, None, (self.corrector.basis,)
+        )
+        inputs = self.rows, self.opinions, [self.corrector.features]
         tree = AveragedTree.fit(
             TreeLikelihood(mixture.terms(*inputs).translated, sample, self.splits)
         )
@@ -103,22 +120,21 @@ class CandidateFitter:
     ) -> Candidate:
         start, addition = replace(start, name=specification.name), specification.addition
         if isinstance(addition, Prior):
-            basis = int(specification.start == "nothing")
-            found, wide = self.correctors[basis].fit(addition, sample, start.scores(terms))
-            return replace(start, basis=basis, coefficients=found, wide_coefficients=wide)
+            found, wide = self.corrector.fit(addition, sample, start.scores(terms))
+            return replace(start, basis=0, coefficients=found, wide_coefficients=wide)
         return replace(start, booster=self._boost(start, terms, sample)) if addition else start
 
     def _boost(self, start: Candidate, terms: Terms, sample: Sample) -> Booster:
         outcome, rows, from_score = sample.outcome, sample.rows, start.slopes.any()
         settings = outcome.booster_objective | {
             "num_leaves": int(np.clip(np.sqrt(sample.information) / 3, 4, 31)),
-            "learning_rate": 0.1 if from_score else 0.15,
+            "learning_rate": 0.15,
             "min_data_in_leaf": 5,
             "min_data_in_bin": 1,
             "min_data_per_group": 5,
             "max_cat_to_onehot": 8,
             "max_bin": 63,
-            "lambda_l2": 5 if from_score else 2,
+            "lambda_l2": 2,
             "num_threads": 1,
             "seed": self.seed,
         }

@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from .._data.encoder import Rows
 from .._data.sample import Sample
 from .._data.scaling import Scaler
 from .._data.summaries import cluster_means, smooth_quantiles
 from .._data.wide import side_by_side
+from .._learners.distances import RESOLUTION, snap, squared_distances
 from .._learners.glm import fit_glm
-from .._learners.kernel import whitening
 
 _CLIP = 3.0  # standard deviations
 _QUANTILES = np.linspace(0, 1, 33)
@@ -27,7 +26,8 @@ _BUMP_HEIGHT = 1 / np.sqrt(1.4)  # Gives each column's bumps a total variance of
 _MOST_CURVED_COLUMNS = 60
 _LENGTH_SCALE = 1.5
 _SPANNING_ROWS = 800  # Wide columns are read in the span of so many rows.
-_COPIES, _SCATTER = 1, 1.0
+_JITTER = 1e-4
+_MOST_LANDMARKS = 400  # A fit takes time in the square of this.
 
 
 class Prior(NamedTuple):
@@ -36,10 +36,10 @@ class Prior(NamedTuple):
     level: float
     slope: float  # of each source's score
     deviation: float  # of each single source learner
-    linear: float
-    curved: float  # a smooth function of each column
-    local: float  # a rough function of all columns together
-    wide: float  # of text and vectors
+    linear: float = 0
+    curved: float = 0  # a smooth function of each column
+    local: float = 0  # a rough function of all columns together
+    wide: float = 0  # of text and vectors
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,9 @@ class Basis:
     knots: np.ndarray  # where those are,
     bump_width: float
     bump_height: float
-    landmarks: np.ndarray  # the points on which the local block is centred
+    landmarks: np.ndarray  # the means of clusters, on which the local block is centred
     length_scale: float
+    resolution: float
 
     @classmethod
     def learn(
@@ -64,7 +65,6 @@ class Basis:
         groups: np.ndarray,
         categorical: np.ndarray,
         relevance: np.ndarray,
-        seed: int,
     ) -> "Basis":
         scaler = Scaler.learn(codes, categorical, _CLIP)
         numbers = scaler.transform(codes)[:, : len(scaler.centres)]
@@ -77,20 +77,13 @@ class Basis:
         stretch = np.sqrt(relevance[scaler.origins])
         curved = np.argsort(-stretch[: len(quantiles)], kind="stable")[:_MOST_CURVED_COLUMNS]
         bumps = curved, _KNOTS, _BUMP_WIDTH, _BUMP_HEIGHT
-        bare = cls(scaler, quantiles, ranks, stretch, *bumps, np.zeros(0), _LENGTH_SCALE)
+        bare = cls(
+            scaler, quantiles, ranks, stretch, *bumps, np.zeros(0), _LENGTH_SCALE, RESOLUTION
+        )
         points = bare._place(codes) * stretch
-        centres = cluster_means(points, groups, _count_landmarks(len(codes)))
-        if _COPIES > 1 and len(centres):
-            spread = np.sqrt(
-                np.mean((points - centres[cdist(points, centres).argmin(axis=1)]) ** 2, axis=0)
-            )
-            centres = np.tile(centres, (_COPIES, 1))[: _count_landmarks(len(codes))]
-            centres = centres + _SCATTER * spread * np.random.default_rng(seed).normal(
-                size=centres.shape
-            )
-        if _COPIES == 0:
-            centres = points[: _count_landmarks(len(codes))]
-        return replace(bare, landmarks=centres)
+        return replace(
+            bare, landmarks=snap(cluster_means(points, groups, _MOST_LANDMARKS), RESOLUTION)
+        )
 
     def expand(
         self, codes: np.ndarray, scores: np.ndarray, deviations: np.ndarray
@@ -111,7 +104,10 @@ class Basis:
         ]
 
     def closeness(self, points: np.ndarray) -> np.ndarray:
-        return np.exp(cdist(points, self.landmarks) / -self.length_scale)
+        return np.exp(
+            np.sqrt(squared_distances(snap(points, self.resolution), self.landmarks))
+            / -self.length_scale
+        )
 
     def _place(self, codes: np.ndarray) -> np.ndarray:
         """The design, with each number moved halfway to its rank to tame skew."""
@@ -151,7 +147,10 @@ class Corrector:
         self, basis: Basis, blocks: list[np.ndarray], span: WideSpan, n_heads: int
     ) -> None:
         self.basis, self.features, self._span = basis, np.hstack(blocks), span
-        self._root, self._n_heads = whitening(basis.closeness(basis.landmarks)), n_heads
+        self._root, self._n_heads = (
+            _whitening(basis.closeness(basis.landmarks).astype(float)),
+            n_heads,
+        )
         whitened = [*blocks[:-1], blocks[-1] @ self._root, span.coordinates]
         self._widths = [block.shape[1] for block in whitened]
         self._whitened = np.hstack(whitened)
@@ -163,14 +162,14 @@ class Corrector:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients of `features`, and of the wide columns, that correct `offset`."""
         # Every head reads every head's score, so each of those slopes must be smaller.
-        prior = prior._replace(slope=prior.slope / self._n_heads**2)
+        prior = prior._replace(slope=prior.slope / self._n_heads)
         rows, scales = sample.rows, np.sqrt(np.repeat(prior, self._widths))
-        scaled = self._whitened[rows]
-        scaled *= scales
-        found = fit_glm(
-            sample.outcome, scaled, sample.y[rows], sample.counts[rows], offset[rows]
+        active, found = scales > 0, np.zeros((len(scales), self._n_heads))
+        scaled = self._whitened[rows][:, active] * scales[active]
+        labels = sample.y[rows], sample.counts[rows]
+        found[active] = scales[active, None] * fit_glm(
+            sample.outcome, scaled, *labels, offset[rows]
         )
-        found *= scales[:, None]
         found[0] -= self._centres @ found
         plain, local, wide = np.split(found, np.cumsum(self._widths)[-3:-1])
         return np.vstack([plain, self._root @ local]), self._span.spanning.T @ (
@@ -183,6 +182,13 @@ def flatten(array: np.ndarray) -> np.ndarray:
     return array.reshape(len(array), array.shape[1] * array.shape[2])
 
 
-def _count_landmarks(n_rows: int) -> int:
-    """A fit takes time in the square of this."""
-    return int(np.clip(10 * np.sqrt(n_rows), 100, 600))
+def _whitening(among: np.ndarray) -> np.ndarray:
+    """Nystrom's method: times this, closenesses have the kernel as their covariance."""
+    from scipy.linalg import cholesky, solve_triangular
+
+    identity = np.eye(len(among))
+    return (
+        solve_triangular(cholesky(among + _JITTER * identity), identity)
+        if len(among)
+        else identity
+    )

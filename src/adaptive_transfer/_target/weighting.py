@@ -8,10 +8,10 @@ from scipy.special import softmax
 
 from .._data.sample import N_FOLDS, Sample
 from .._threads import map_threads
-from .candidates import CandidateFitter
+from .candidates import SPECIFICATIONS, CandidateFitter
 from .mixture import Mixture
 
-_TEMPERATURE = 0.3
+_FITTING_LUCK = 1.0  # in nats: how two fits to the same rows differ beyond what the rows show
 _HANDFUL = 20
 _NEGLIGIBLE = 0.01
 
@@ -67,20 +67,25 @@ def _collect(
 
 
 def weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) -> np.ndarray:
-    """Exponential weights, from the candidates' held-out means.
+    """Each candidate's prior odds, times the normal density of its shortfall from the best.
 
-    Differences in loss are noisy on the scale of sqrt(n), so that sets the temperature:
-    near-ties are averaged, and clear losers vanish.
+    The shortfall in held-out loss is measured in its own standard errors. So near-ties are
+    averaged and clear losers vanish, however many rows there are and however rare a class is.
     """
-    losses = np.zeros(len(fitter.specifications))
+    shortfalls = np.zeros(len(fitter.specifications))
     if held_out is not None:
-        losses = sample.outcome.losses(held_out, sample.y) @ sample.counts
-        losses /= sample.outcome.dispersion(losses.min() / sample.size)
+        losses = sample.outcome.losses(held_out, sample.y)
+        totals = losses @ sample.counts
+        excess = (losses - losses[totals.argmin()]) / sample.outcome.dispersion(
+            totals.min() / sample.size
+        )
+        means = excess @ sample.counts / sample.size
+        errors = np.sqrt(np.square(excess - means[:, None]) @ sample.counts)
+        shortfalls = sample.size * means / (errors + _FITTING_LUCK)
     # A handful of labels cannot say that the source needs correcting.
-    caution = 1 + (_HANDFUL / sample.size) ** 2
-    odds = [s.odds * (caution if s.start == "source" else 1) for s in fitter.specifications]
-    temperature = _TEMPERATURE * np.sqrt(sample.size + _HANDFUL)
-    weights = softmax(np.log(odds) - losses / temperature)
+    caution = 1 + (_HANDFUL / sample.information) ** 2
+    odds = [s.odds * (caution if s is SPECIFICATIONS[0] else 1) for s in fitter.specifications]
+    weights = softmax(np.log(odds) - np.square(shortfalls) / 2)
     weights[weights < _NEGLIGIBLE] = 0
     return weights / weights.sum()
 

@@ -32,7 +32,7 @@ class Learners:
             columns.append(np.mean([b.scores(rows.codes) for b in self.boosters], axis=0))
         columns += self.regressions.scores(design)
         if self.wide:
-            columns.append(self.wide.scores(design, rows))
+            columns += self.wide.scores(design, rows)
         if self.neighbors:
             columns += self.neighbors.scores(design, self.outcome)
         return self.outcome.bound(np.stack(columns, axis=1))

@@ -106,7 +106,7 @@ def _fit_learners(
         scaler,
         tuple(boosters),
         average(regressions, "linear", "additive"),
-        wide=average(wide, "coefficients") if wide else None,
+        wide=average(wide, "ridge", "marginal") if wide else None,
     )
 
     def held_out_scores(fold: int) -> np.ndarray:

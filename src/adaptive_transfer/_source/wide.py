@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
+from .._data.sample import Sample
 from .._data.scaling import MOST_INDICATORS, Scaler
 from .._data.wide import side_by_side
 from .._learners.glm import combine, fit_scaled
@@ -13,19 +14,22 @@ from .folds import Folds
 
 _VARIANCES = (0.1, 0.4, 1.5, 6.0, 25.0, 100.0, 400.0)  # of one wide column's effect
 _FIRST_TRIED = 2
+_PRIOR_ROWS = 3  # with no residual, which draw a rare column's mean towards 0
 _SAMPLED_ROWS = 200_000
 _DESIGN_DEVIATION, _INTERCEPT_DEVIATION = 0.5, 5.0
 
 
 @dataclass(frozen=True)
 class WideRegression:
-    """A linear model of the design, the wide columns and an indicator for every level."""
+    """Two linear models of the design, the wide columns and an indicator for every level."""
 
     n_levels: np.ndarray  # of each column that gets indicators; 0 for the others
-    coefficients: np.ndarray
+    ridge: np.ndarray
+    marginal: np.ndarray
 
-    def scores(self, design: np.ndarray, rows: Rows) -> np.ndarray:
-        return combine(_expand(design, rows, self.n_levels), self.coefficients)
+    def scores(self, design: np.ndarray, rows: Rows) -> list[np.ndarray]:
+        features = _expand(design, rows, self.n_levels)
+        return [combine(features, self.ridge), combine(features, self.marginal)]
 
 
 def _expand(design: np.ndarray, rows: Rows, n_levels: np.ndarray) -> Any:
@@ -53,8 +57,31 @@ def fit_wide(
             sample.outcome, features[fitted], deviations, sample.y[fitted], sample.baseline
         )
 
+    def complete(ridge: np.ndarray, rows: np.ndarray) -> WideRegression:
+        marginal = _marginal(features[rows], ridge, sum(widths[:2]), sample.take(rows))
+        return WideRegression(n_levels, ridge.astype(np.float32), marginal.astype(np.float32))
+
     found = folds.tune(_VARIANCES, _FIRST_TRIED, fit, lambda fit, held: features[held] @ fit)
-    return [WideRegression(n_levels, coefficients.astype(np.float32)) for coefficients in found]
+    return list(map(complete, found, folds.fitted))
+
+
+def _marginal(features: Any, ridge: np.ndarray, n_plain: int, sample: Sample) -> np.ndarray:
+    """The ridge fit, with each wide coefficient replaced by its column's mean residual.
+
+    Like naive Bayes, this ignores how columns overlap, and so learns more from few rows.
+    """
+    outcome, wide = sample.outcome, features[:, n_plain:]
+    theirs = wide @ ridge[n_plain:]
+    plain = features[:, :n_plain] @ ridge[:n_plain] + theirs.mean(axis=0)
+    residuals = outcome.response(sample.y) - outcome.mean(plain)
+    sizes = abs(wide).sum(axis=0)
+    padding = _PRIOR_ROWS * sizes.sum() / max((wide != 0).sum(), 1)
+    effects = wide.T @ (residuals - residuals.mean(axis=0)) / (sizes + padding + 1e-12)[:, None]
+    ours = wide @ effects
+    scale = theirs.std(axis=0).mean() / (ours.std(axis=0).mean() or 1)
+    marginal = np.vstack([ridge[:n_plain], scale * effects])
+    marginal[0] += (theirs - scale * ours).mean(axis=0)
+    return marginal
 
 
 def _indicators(codes: np.ndarray, n_levels: int) -> Any:

@@ -41,10 +41,10 @@ class Specification(NamedTuple):
 # rounded; `benchmarks/accuracy.py` shows what each candidate is worth.
 SPECIFICATIONS = (
     Specification("source as it is", 5, "source", needs_score=True),
-    Specification("source, shifted", 2, "source", Prior(0.25, 0.01, 0.02), needs_score=True),
+    Specification("source, shifted", 2.5, "source", Prior(0.25, 0.01, 0.02), needs_score=True),
     Specification(
         "source, corrected",
-        1.5,
+        1.2,
         "source",
         Prior(1, 0.06, 0.05, 0.4, 0.4, 0.5, 1),
         needs_score=True,
@@ -59,8 +59,8 @@ SPECIFICATIONS = (
         needs_score=True,
     ),
     Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25, 25)),
-    Specification("score, boosted", 1.2, "score", "boosting", needs_score=True),
-    Specification("target, smooth", 1, "nothing", Prior(2, 0, 0, 1, 1, 1, 6)),
+    Specification("score, boosted", 1, "score", "boosting", needs_score=True),
+    Specification("target, smooth", 1.3, "nothing", Prior(2, 0, 0, 1, 1, 1, 6)),
     Specification("target, boosted", 0.8, "nothing", "boosting"),
 )
 

@@ -94,15 +94,25 @@ class Mixture:
         self, rows: Rows, opinions: Sequence[Opinion], expansions: list[np.ndarray]
     ) -> Terms:
         outcome, shape = self.outcome, (len(rows.codes), self.outcome.n_heads)
-        pairs = zip(self.translations, opinions, strict=True)
-        translated = directions([t.scores(o) if t else o.stated for t, o in pairs], shape)
-        stated = directions([opinion.stated for opinion in opinions], shape)
+        pairs = list(zip(self.translations, opinions, strict=True))
+        translated = [t.scores(opinion) if t else opinion.stated for t, opinion in pairs]
+        # Several voters, or one that names no class, state nothing until they are translated.
+        stated = [
+            s if t and t.is_needed else o.stated
+            for s, (t, o) in zip(translated, pairs, strict=True)
+        ]
         wide = side_by_side(rows.blocks) if rows.blocks else None
-        terms = Terms(rows.codes, wide, stated, translated, expansions)
+        terms = Terms(
+            rows.codes,
+            wide,
+            directions(stated, shape),
+            directions(translated, shape),
+            expansions,
+        )
         if not self.tree:
             return terms
         return terms._replace(
-            tree_scores=outcome.link(self.tree.means(outcome, rows.codes, translated))
+            tree_scores=outcome.link(self.tree.means(outcome, rows.codes, terms.translated))
         )
 
 

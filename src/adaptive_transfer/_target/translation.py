@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from .._data.sample import Sample
 from .._learners.glm import combine, fit_glm
 from .._learners.stacking import fit_stack
+from .._outcomes import Outcome
 from .._source.opinions import Opinion
 
 # Priors on the weights of several voters, in units of an even vote.
 _USUAL_WEIGHT, _COMMON_DEVIATION, _OWN_DEVIATION = 0.8, 0.5, 0.6
+_ONE_LEADS, _FOLLOWER_DEVIATION = 0.6, 0.25  # its prior probability, and the others' weights
+_MOST_LEADERS = 3  # that are tried
 _LEVEL_DEVIATION = 1.0
 
 
@@ -22,6 +26,7 @@ class Translation:
     level: np.ndarray
     weights: np.ndarray  # of each voter
     coefficients: np.ndarray  # of the predictors
+    is_needed: bool
 
     @classmethod
     def fit(cls, opinion: Opinion, sample: Sample) -> "Translation | None":
@@ -37,13 +42,7 @@ class Translation:
             return None
         level, weights = np.zeros(outcome.n_heads), np.ones(1)
         if n_voters > 1:
-            usual = np.full(n_voters, _USUAL_WEIGHT / np.sqrt(n_voters))
-            covariance = (
-                _COMMON_DEVIATION**2 + _OWN_DEVIATION**2 * np.eye(n_voters)
-            ) / n_voters
-            level, weights = fit_stack(
-                outcome, votes, y, counts, usual, np.linalg.inv(covariance)
-            )
+            level, weights = _weigh_voters(outcome, votes, y, counts)
         elif not votes.any():
             level = sample.baseline
         centres = (
@@ -51,13 +50,57 @@ class Translation:
         )
         features = np.column_stack([np.full(len(y), _LEVEL_DEVIATION), predictors - centres])
         found = fit_glm(outcome, features, y, counts, level + weights @ votes)
-        return cls(
-            level + _LEVEL_DEVIATION * found[0] - centres @ found[1:], weights, found[1:]
-        )
+        level = level + _LEVEL_DEVIATION * found[0] - centres @ found[1:]
+        return cls(level, weights, found[1:], n_voters > 1 or not votes.any())
 
     def scores(self, opinion: Opinion) -> np.ndarray:
         voted = (opinion.votes * self.weights[:, None]).sum(axis=1)
         return self.level + voted + combine(opinion.predictors, self.coefficients)
+
+
+def _weigh_voters(
+    outcome: Outcome, votes: np.ndarray, y: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A level and weights, averaged over two beliefs: the voters are alike, or one leads.
+
+    One labeller is often far better than the rest, who tend to err together. Under the
+    first belief alone, it would take hundreds of labels to find that out.
+    """
+    n_voters, response = votes.shape[1], outcome.response(y)
+    centred = votes - np.average(votes, axis=0, weights=counts)
+    agreement = np.einsum("i,ijk,ik->j", counts, centred, response)
+    sizes = np.sqrt(np.einsum("i,ijk->j", counts, centred**2))
+    leaders = np.argsort(-agreement / (sizes + 1e-12), kind="stable")[:_MOST_LEADERS]
+    beliefs = [(np.full(n_voters, n_voters**-0.5), _OWN_DEVIATION, 1 - _ONE_LEADS)]
+    beliefs += [
+        (np.eye(n_voters)[j], _FOLLOWER_DEVIATION, _ONE_LEADS / n_voters) for j in leaders
+    ]
+    fits, variances = [], []
+    for shape, deviation, _ in beliefs:
+        variances.append(
+            _COMMON_DEVIATION**2 * np.outer(shape, shape)
+            + deviation**2 / n_voters * np.eye(n_voters)
+        )
+        fits.append(
+            fit_stack(
+                outcome, votes, y, counts, _USUAL_WEIGHT * shape, np.linalg.inv(variances[-1])
+            )
+        )
+    means = [outcome.mean(level + weights @ votes) for level, weights in fits]
+    losses = np.array([outcome.losses(each, y) @ counts for each in means])
+    dispersion = outcome.dispersion(losses.min() / counts.sum())
+    log_odds = -losses / dispersion
+    for i, ((shape, _, prior), (_, weights)) in enumerate(zip(beliefs, fits, strict=True)):
+        # Laplace's approximation to the evidence.
+        precision = counts * outcome.curvature(means[i]) / dispersion
+        information = np.einsum("i,ijk,ilk->jl", precision, centred, centred, optimize=True)
+        drift = weights - _USUAL_WEIGHT * shape
+        complexity = np.linalg.slogdet(np.eye(n_voters) + variances[i] @ information)[1]
+        log_odds[i] += (
+            np.log(prior) - (drift @ np.linalg.solve(variances[i], drift) + complexity) / 2
+        )
+    levels, weights = map(np.array, zip(*fits, strict=True))
+    return softmax(log_odds) @ levels, softmax(log_odds) @ weights
 
 
 def directions(scores: Sequence[np.ndarray], shape: tuple[int, int]) -> np.ndarray:

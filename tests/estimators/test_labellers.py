@@ -108,7 +108,7 @@ def test_a_proxy_for_a_number(scale):
 
 
 def test_many_useless_labellers_are_not_turned_to_suit_the_labels(world):
-    X, y, random = world
+    _, y, random = world
     noise = pd.DataFrame(random.random((3000, 30))).add_prefix("p")
     held_out = fit(noise, y, list(noise)).report().held_out["model"]
     assert roc_auc_score(y[OURS], held_out) < 0.66

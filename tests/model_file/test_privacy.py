@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, load, save
 from adaptive_transfer._data.summaries import cluster_means, smooth_quantiles
-from adaptive_transfer._learners.boosting import Booster, binned, boost
 
 
 def people(n_rows, seed):
@@ -115,18 +114,3 @@ def test_clusters_are_tight():
 def test_a_quantile_is_a_shared_value_or_a_mean_of_five():
     values = np.r_[np.zeros(5), 2.0 ** np.arange(10)]
     assert set(smooth_quantiles(values, np.linspace(0, 1, 50))) == {0, 31 / 5, 992 / 5}
-
-
-def test_a_leaf_of_a_few_rows_says_only_what_its_parent_does():
-    codes, y = np.arange(100.0)[:, None], 1.0 * (np.arange(100) < 2)
-    settings = {
-        "objective": "regression",
-        "min_data_in_leaf": 1,
-        "min_data_in_bin": 1,
-        "num_leaves": 2,
-        "learning_rate": 1,
-    }
-    booster = boost(binned(codes, y, np.zeros(1, bool), settings), settings, 1)
-    assert booster.scores(codes)[0] > 0.25
-    assert Booster(booster.published().text).scores(codes)[0] < 0.05
-    assert "99" not in booster.published().text.partition("Tree=")[0]

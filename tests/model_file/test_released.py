@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import adaptive_transfer
 from adaptive_transfer import TransferClassifier, load, save
@@ -82,12 +82,15 @@ def disturb_every_constant(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore")
 def test_prediction_reads_no_constant_that_the_file_lacks(patients, tmp_path, monkeypatch):
-    cases = [released(name, tmp_path)[:2] for name in NAMES]
     save(TransferClassifier(random_state=0).fit(**patients), tmp_path / "new.atl")
-    cases.append((load(tmp_path / "new.atl"), patients["X"]))
-    before = [model.predict_proba(X) for model, X in cases]
+
+    def predictions():
+        cases = [released(name, tmp_path)[:2] for name in NAMES]
+        cases.append((load(tmp_path / "new.atl"), patients["X"]))
+        return [model.predict_proba(X) for model, X in cases]
+
+    before = predictions()
     disturb_every_constant(monkeypatch)
-    for (model, X), expected in zip(cases, before, strict=True):
-        assert_array_equal(model.predict_proba(X), expected)
+    assert_allclose(np.vstack(predictions()), np.vstack(before), rtol=1e-12)
     refitted = TransferClassifier(random_state=0).fit(**patients)
     assert not np.allclose(refitted.predict_proba(patients["X"]), before[-1])

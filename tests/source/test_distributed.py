@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 
 import dask.array as da
 import dask.dataframe as dd
@@ -45,16 +46,13 @@ def fit(X, y, source, **more):
 @pytest.fixture
 def rows_seen(monkeypatch):
     """By the root of the first tree of each booster that the cluster trains."""
-    counts, boost = [], distributed.DaskLearner._boost
+    counts, convert = [], distributed.Boosted.of
 
-    def counted(*arguments):
-        booster = boost(*arguments)
-        counts.append(
-            booster._model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"]
-        )
-        return booster
+    def counted(model):
+        counts.append(model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"])
+        return convert(model)
 
-    monkeypatch.setattr(distributed.DaskLearner, "_boost", counted)
+    monkeypatch.setattr(distributed, "Boosted", SimpleNamespace(of=counted))
     return counts
 
 

@@ -22,12 +22,12 @@ class Condition:
     with_gaps: bool  # whether a missing value passes
 
     def holds(self, codes: np.ndarray) -> np.ndarray:
-        values = codes[:, self.column]
-        ordered = self.operator in (">=", "<")
-        passes = values >= self.value if ordered else values == self.value
-        if self.operator in ("<", "!="):
-            passes = ~passes
-        return np.where(np.isnan(values), self.with_gaps, passes)
+        values, ordered = codes[:, self.column], self.operator in (">=", "<")
+        passes = values >= self.value if ordered else values == self.value  # A gap fails.
+        is_negated = self.operator in ("<", "!=")
+        if self.with_gaps != is_negated:
+            passes |= np.isnan(values)
+        return ~passes if is_negated else passes
 
     def opposite(self) -> "Condition":
         operator = _OPPOSITE[self.operator]

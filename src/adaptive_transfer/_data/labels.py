@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from .._outcomes import Binary, Number, Outcome, of_classes
 from .._strings import fold
@@ -21,6 +20,8 @@ _RARE = 2  # rows
 
 def as_vector(values: Any, role: str, n_rows: int, table_role: str) -> np.ndarray:
     """Check that there is one value for each row of a table, and no gap."""
+    from sklearn.utils import column_or_1d  # The command's prediction need not wait for it.
+
     if values is None:
         raise ValueError(f"fit requires {role} to be passed, but the target {role} is None.")
     if np.ma.is_masked(values):

@@ -111,14 +111,7 @@ def _is_prose(table: Table, name: str) -> bool:
 def _describe(table: Table, name: str) -> _Column | None:
     values = table.columns[name]
     is_number = values.dtype != object
-    if is_number and (
-        np.any(values[:64] % 1 > 0) or not np.isfinite(np.nanmax(np.abs(values)))
-    ):
-        return None
-    if is_number and (
-        np.nanmax(values) - np.nanmin(values) < len(values) / _MOST_ROWS_EACH - 1
-        or np.any(values % 1 > 0)
-    ):
+    if is_number and not _may_be_ids(values):
         return None
     distinct, numbers = factorize(values) if is_number else table.factors(name)
     rows_each = (numbers >= 0).sum() / len(distinct)
@@ -126,6 +119,13 @@ def _describe(table: Table, name: str) -> _Column | None:
         return None
     agreements = _agreements(table, name, numbers) if rows_each > _MANY_REPEATS else np.zeros(0)
     return _Column(numbers, np.array(distinct) if is_number else None, rows_each, agreements)
+
+
+def _may_be_ids(values: np.ndarray) -> bool:
+    """Whole numbers with room for many values. Most columns are dismissed by a few rows."""
+    if any(np.any((some > np.floor(some)) | np.isinf(some)) for some in (values[:64], values)):
+        return False
+    return bool(np.nanmax(values) - np.nanmin(values) >= len(values) / _MOST_ROWS_EACH - 1)
 
 
 def _is_id(

@@ -47,13 +47,16 @@ class Scaler:
         return cls(origins, np.array(centres), np.array(scales), np.array(levels), limit)
 
     def transform(self, codes: np.ndarray) -> np.ndarray:
-        design = np.empty((len(codes), len(self.origins)))
+        design, n_numbers = np.empty((len(codes), len(self.origins))), len(self.centres)
+        marks_gaps = np.isnan(self.levels)
         for start in range(0, len(codes), _BLOCK_ROWS):  # Keeps temporaries small.
-            block = design[start : start + _BLOCK_ROWS]
-            block[:] = codes[start : start + _BLOCK_ROWS, self.origins]
-            numbers, marks = np.hsplit(block, [len(self.centres)])
-            numbers[:] = np.nan_to_num((numbers - self.centres) / self.scales).clip(
-                -self.limit, self.limit
-            )
-            marks[:] = (marks == self.levels) | (np.isnan(marks) & np.isnan(self.levels))
+            rows = slice(start, start + _BLOCK_ROWS)
+            numbers, marked = np.split(codes[rows].T[self.origins], [n_numbers])
+            numbers -= self.centres[:, None]
+            numbers /= self.scales[:, None]
+            numbers[np.isnan(numbers)] = 0
+            design[rows, :n_numbers] = numbers.clip(-self.limit, self.limit, out=numbers).T
+            marks = marked == self.levels[:, None]
+            marks[marks_gaps] = np.isnan(marked[marks_gaps])
+            design[rows, n_numbers:] = marks.T
         return design

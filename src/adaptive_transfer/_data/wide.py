@@ -157,6 +157,8 @@ WIDE_LEARNERS: dict[Kind | None, Callable[[str, Table, np.ndarray], WideFeature 
 def side_by_side(blocks: Iterable[Any]) -> Any:
     """One matrix, which is sparse if any block is."""
     blocks = list(blocks)
+    if len(blocks) == 1:
+        return blocks[0]
     if all(isinstance(block, np.ndarray) for block in blocks):
         return np.hstack(blocks)
     from scipy.sparse import csr_array, hstack

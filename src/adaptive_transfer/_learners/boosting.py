@@ -1,13 +1,11 @@
-"""Gradient boosting, kept as LightGBM's text."""
+"""Gradient boosting, by LightGBM."""
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data.summaries import FEWEST_ROWS
+from .trees import Booster
 
 COMMON_SETTINGS = {
     "verbosity": -1,
@@ -20,14 +18,10 @@ COMMON_SETTINGS = {
 
 _BINNED_ROWS = 20_000  # are plenty for quantiles,
 _RARE_ROWS = 50  # with up to this many more for each column's rare values or gaps
-# What only explains a fit: counts, sums and the columns' extremes.
-_DIAGNOSTICS = re.compile(
-    r"^(tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n", re.M
-)
 
 
 def lightgbm() -> Any:
-    """LightGBM, imported on first use, so that the paper's procedure runs without it."""
+    """LightGBM, imported on first use, so that prediction runs without it."""
     try:
         import lightgbm
     except OSError as error:
@@ -38,50 +32,19 @@ def lightgbm() -> Any:
     return lightgbm
 
 
-@dataclass(frozen=True)
-class Booster:
-    """A fitted booster."""
+class Boosted(NamedTuple):
+    """A booster, and what its training showed."""
 
-    text: str
+    booster: Booster
+    gains: np.ndarray  # the loss removed by the splits on each column
+    n_rounds: int
 
-    @cached_property
-    def _model(self) -> Any:
-        return lightgbm().Booster(model_str=self.text)
-
-    @property
-    def gains(self) -> np.ndarray:
-        """The loss removed by the splits on each column. A published booster has none."""
-        return self._model.feature_importance("gain")
-
-    @property
-    def n_rounds(self) -> int:
-        return self._model.current_iteration()
-
-    def scores(self, codes: np.ndarray) -> np.ndarray:
-        if not len(codes):
-            return np.zeros((0, self._model.num_model_per_iteration()))
-        # With more threads, LightGBM hangs in a forked process.
-        return self._model.predict(codes, raw_score=True, num_threads=1).reshape(len(codes), -1)
-
-    def published(self) -> "Booster":
-        """Only what prediction reads, and no leaf that speaks for a few rows."""
-        header, *trees = re.split(r"(?m)^(?=Tree=)", self.text.partition("end of trees")[0])
-        header = re.sub(r"\[\S+:\S+\]|(?<=[ =])-?\d+(:-?\d+)+", "none", header)
-        text = "".join([header, *map(_without_small_leaves, trees), "end of trees\n"])
-        return Booster(_DIAGNOSTICS.sub("", text))
-
-
-def _without_small_leaves(tree: str) -> str:
-    """LightGBM only estimates a leaf's rows while it grows, so some end up too small."""
-    fields = dict(line.split("=", 1) for line in tree.splitlines() if "=" in line)
-    values = np.array(fields["leaf_value"].split(), float)
-    counts = fields["leaf_count"].split()
-    children = (fields["left_child"].split(), fields["right_child"].split())
-    for parent, *pair in zip(fields["internal_value"].split(), *children, strict=True):
-        for leaf in (~int(child) for child in pair if int(child) < 0):
-            values[leaf] = values[leaf] if int(counts[leaf]) >= FEWEST_ROWS else float(parent)
-    written = " ".join(f"{value:.6g}" for value in values)
-    return tree.replace(f"leaf_value={fields['leaf_value']}\n", f"leaf_value={written}\n")
+    @classmethod
+    def of(cls, model: Any) -> "Boosted":
+        booster = Booster.parse(model.model_to_string(), FEWEST_ROWS)
+        return cls(
+            booster, model.feature_importance("gain"), len(booster.leaves) // booster.n_heads
+        )
 
 
 def binned(
@@ -114,7 +77,7 @@ def _rows_for_bins(codes: np.ndarray) -> np.ndarray:
 
 def boost(
     train: Any, settings: dict[str, Any], n_rounds: int, validation: Any = None
-) -> Booster:
+) -> Boosted:
     """Fit for `n_rounds`, or until the loss on `validation` stops falling."""
     patience = round(1.5 / settings["learning_rate"])
     stopping = lightgbm().early_stopping(patience, verbose=False, min_delta=1e-5)
@@ -126,4 +89,4 @@ def boost(
         callbacks=[] if validation is None else [stopping],
         keep_training_booster=True,
     )
-    return Booster(model.model_to_string())
+    return Boosted.of(model)

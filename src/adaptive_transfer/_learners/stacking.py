@@ -1,7 +1,6 @@
 """A weighted sum of several scores, with the same weights for every head."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from .._outcomes import Outcome
 
@@ -21,6 +20,8 @@ def fit_stack(
 
     The weights have a normal prior around `usual`.
     """
+    from scipy.optimize import minimize  # Prediction need not wait for it.
+
     response, baseline = outcome.response(y), outcome.baseline(y, counts)
     centres = np.tensordot(counts, scores, 1) / counts.sum()
     centred, n_heads = (

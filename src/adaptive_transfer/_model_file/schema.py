@@ -21,7 +21,7 @@ _ADDRESSES = {
     "scaling": "_data.scaling.Scaler",
     "condition": "_data.cells.Condition",
     "labels": "_data.sample.Sample",
-    "boosted trees": "_learners.boosting.Booster",
+    "boosted trees": "_learners.trees.Booster",
     "source": "_source.model.Source",
     "source blend": "_source.blend.Blend",
     "source learners": "_source.blend.Learners",

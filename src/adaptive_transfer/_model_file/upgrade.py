@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .codec import Record
+from .._learners.trees import Booster
+from .codec import Record, describe
 
 _LARGEST_SCORE = 9.0
 _BLEND_KNOTS = (-15.0, -9, -6, -4, -2.5, -1.25, 0, 1.25, 2.5, 4, 6, 9, 15)
@@ -116,7 +117,7 @@ def _blend(old: Record, outcome: Record) -> Record:
     learners = Record(
         "source learners",
         scaler=_retag("scaling", old["scaler"], limit=_SOURCE_CLIP),
-        boosters=tuple(_retag("boosted trees", booster) for booster in old["boosters"]),
+        boosters=tuple(map(_booster, old["boosters"])),
         regressions=_regressions(old["regressions"]),
         neighbors=old["neighbors"] and _neighbors(old["neighbors"]),
         outcome=outcome,
@@ -130,6 +131,10 @@ def _blend(old: Record, outcome: Record) -> Record:
         # A source that had learnt nothing was told by its weights.
         importance=old["importance"] + 1e-12 * old["weights"].any(),
     )
+
+
+def _booster(old: Record) -> Record:
+    return describe(Booster.parse(old["text"]))
 
 
 def _regressions(old: Record) -> Record:
@@ -169,7 +174,7 @@ def _mixture(old: Record, outcome: Record, n_opinions: int) -> Record:
             adds_tree=bool(member["tree"]),
             basis=member["basis"] and bases.index(member["basis"]),
             coefficients=member["basis"] and member["coefficients"][:, None],
-            booster=member["booster"] and _retag("boosted trees", member["booster"]),
+            booster=member["booster"] and _booster(member["booster"]),
         )
         for member in members
     )

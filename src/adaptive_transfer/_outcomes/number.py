@@ -13,7 +13,7 @@ from scipy.special import log_softmax, xlogy
 
 from .base import GRID, Curves, Outcome, heavy_tailed
 
-_LEAST_SKEW = 0.5  # from which values that are never negative get the log link
+_LEAST_SKEW = 1.0  # from which values that are never negative get the log link
 _LEAST_VARIATION = 0.25  # of the mean. With less, the two links hardly differ.
 _WILD = 6  # times as far from the median as the 95th percentile: fits see no more than that
 _LEAST_MEAN = 1e-3  # under the log link, as a share of the overall mean
@@ -40,9 +40,9 @@ class Number(Outcome):
     log_link: bool
 
     metrics = ("rmse", "mae", "r2", "bias", "calibration_slope")
-    # The usual curvature of a Bernoulli row. So a prior means the same share of signal to
+    # The curvature of a Bernoulli row at even odds. So a prior means the same share of signal to
     # noise for either outcome, whatever the noise is.
-    precision = 0.2
+    precision = 0.25
 
     @classmethod
     def learn(cls, y: np.ndarray) -> "Number":

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._data.encoder import Rows
 from .._data.scaling import Scaler
-from .._learners.boosting import Booster
+from .._learners.trees import Booster
 from .._outcomes import Outcome
 from .._threads import map_chunks
 from .neighbors import Neighbors

@@ -10,9 +10,10 @@ from joblib import effective_n_jobs
 from .._data.encoder import Encoder, Rows
 from .._data.sample import Sample
 from .._data.scaling import Scaler
-from .._learners.boosting import Booster, binned, boost
+from .._learners.boosting import Boosted, binned, boost
 from .._learners.glm import fit_glm
 from .._learners.stacking import fit_stack
+from .._learners.trees import Booster
 from .._threads import map_chunks, map_threads
 from .blend import Blend, Learners
 from .folds import Folds, average, mean_loss
@@ -33,7 +34,7 @@ _CLEAR_SIGNAL = 0.03  # the share of the loss from which the booster's gains are
 _KNOTS = np.array([-15.0, -9, -6, -4, -2.5, -1.25, 0, 1.25, 2.5, 4, 6, 9, 15])
 _BEND_HEIGHT, _BEND_WIDTH = 0.4, 2.0
 
-Retrain = Callable[[Booster, np.ndarray], Booster]  # from a pilot and its held-out rows
+Retrain = Callable[[Boosted, np.ndarray], Boosted]  # from a pilot and its held-out rows
 
 
 def fit_blend(
@@ -43,11 +44,11 @@ def fit_blend(
 
     `retrain` replaces the booster with one that has seen more rows than are here.
     """
-    boosters = _boost(encoder, rows.codes, folds, seed)
-    if retrain and boosters:
-        boosters = [retrain(boosters[0], folds.held[0])]
-    gains = sum(booster.gains for booster in boosters) + np.full(len(encoder.features), 1e-9)
-    shares, boosters = gains / gains.sum(), [booster.published() for booster in boosters]
+    boosted = _boost(encoder, rows.codes, folds, seed)
+    if retrain and boosted:
+        boosted = [retrain(boosted[0], folds.held[0])]
+    gains = sum(found.gains for found in boosted) + np.full(len(encoder.features), 1e-9)
+    shares, boosters = gains / gains.sum(), [found.booster for found in boosted]
     learners, scores, held = _fit_learners(encoder, rows, folds, boosters, shares, seed)
     intercept, weights = _fit_weights(scores, held)
     belief = _belief(held, intercept + weights @ scores)
@@ -73,7 +74,7 @@ def booster_settings(sample: Sample, n_rows: int, seed: int) -> dict[str, Any]:
     }
 
 
-def _boost(encoder: Encoder, codes: np.ndarray, folds: Folds, seed: int) -> list[Booster]:
+def _boost(encoder: Encoder, codes: np.ndarray, folds: Folds, seed: int) -> list[Boosted]:
     if not encoder.features:
         return []
     sample = folds.sample

@@ -24,7 +24,7 @@ from .._data.sample import N_FOLDS, Sample
 from .._data.samples import Samples
 from .._data.table import as_text
 from .._lazy import blocks, is_dask
-from .._learners.boosting import COMMON_SETTINGS, Booster, lightgbm
+from .._learners.boosting import COMMON_SETTINGS, Boosted, lightgbm
 from .._outcomes import Outcome
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
@@ -115,7 +115,7 @@ class DaskLearner(Learner):
         folds = Folds.split(sample, N_FOLDS, seed, self.data.n_jobs)  # One fold will do.
         return fit_blend(self.encoder, self.rows, folds, seed, retrain)
 
-    def _boost(self, overlap: Overlap, part: int, pilot: Booster, held: np.ndarray) -> Booster:
+    def _boost(self, overlap: Overlap, part: int, pilot: Boosted, held: np.ndarray) -> Boosted:
         """Train on all rows but the sampled rows `held` and one part of the overlap.
 
         Distributed training cannot stop early, so the rounds follow the `pilot`.
@@ -134,7 +134,7 @@ class DaskLearner(Learner):
             # LightGBM says this of its own default, which users would take for ours.
             warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
             self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
-        return Booster(model.booster_.model_to_string())
+        return Boosted.of(model.booster_)
 
     def _spread(
         self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray

@@ -37,18 +37,15 @@ class Ramps:
             widths += list(np.diff(knots))
         return cls(np.array(columns, np.int64), np.array(starts), np.array(widths))
 
-    def expand(self, design: np.ndarray) -> np.ndarray:
-        """An intercept, the design and the ramps."""
-        # In one array and in place, since this is the largest of a small fit.
-        features = np.ones((len(design), 1 + design.shape[1] + len(self.columns)))
-        _, plain, ramps = np.hsplit(features, [1, 1 + design.shape[1]])
-        plain[:] = design
-        for ramp, column in zip(ramps.T, self.columns, strict=True):
-            ramp[:] = design[:, column]
+    def values(self, design: np.ndarray) -> np.ndarray:
+        ramps = design.take(self.columns, axis=1)
         ramps -= self.starts
         ramps /= self.widths
-        ramps.clip(0, 1, out=ramps)
-        return features
+        return ramps.clip(0, 1, out=ramps)
+
+    def expand(self, design: np.ndarray) -> np.ndarray:
+        """An intercept, the design and the ramps."""
+        return np.column_stack([np.ones(len(design)), design, self.values(design)])
 
 
 @dataclass(frozen=True)
@@ -60,10 +57,10 @@ class Regressions:
     additive: np.ndarray
 
     def scores(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = self.ramps.expand(design)
-        return combine(features[:, : len(self.linear)], self.linear), combine(
-            features, self.additive
-        )
+        straight, curved = np.split(self.additive, [len(self.linear)])
+        both = np.hstack([self.linear, straight])
+        linear, additive = np.hsplit(both[0] + combine(design, both[1:]), 2)
+        return linear, additive + combine(self.ramps.values(design), curved)
 
 
 def fit_regressions(

@@ -28,13 +28,19 @@ class WideRegression:
     marginal: np.ndarray
 
     def scores(self, design: np.ndarray, rows: Rows) -> list[np.ndarray]:
-        features = _expand(design, rows, self.n_levels)
-        return [combine(features, self.ridge), combine(features, self.marginal)]
+        plain, wide = _expand(design, rows, self.n_levels)
+        both = np.hstack([self.ridge, self.marginal]).astype(float)
+        return np.hsplit(
+            combine(plain, both[: plain.shape[1]]) + combine(wide, both[plain.shape[1] :]), 2
+        )
 
 
-def _expand(design: np.ndarray, rows: Rows, n_levels: np.ndarray) -> Any:
+def _expand(design: np.ndarray, rows: Rows, n_levels: np.ndarray) -> tuple[np.ndarray, Any]:
+    """An intercept with the design, and the wide columns."""
     indicators = [_indicators(rows.codes[:, c], n_levels[c]) for c in np.flatnonzero(n_levels)]
-    return side_by_side([np.ones((len(design), 1)), design, *indicators, *rows.blocks])
+    return np.column_stack([np.ones(len(design)), design]), side_by_side(
+        [*indicators, *rows.blocks]
+    )
 
 
 def fit_wide(
@@ -47,7 +53,7 @@ def fit_wide(
         return []
     kept, folds = folds.thinned(_SAMPLED_ROWS, seed)
     rows, sample = rows.take(kept), folds.sample
-    features = _expand(scaler.transform(rows.codes), rows, n_levels)
+    features = side_by_side(_expand(scaler.transform(rows.codes), rows, n_levels))
     widths = [1, len(scaler.origins), features.shape[1] - 1 - len(scaler.origins)]
 
     def fit(variance: float, fold: int) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 
 from .._data.encoder import Encoder, Rows
 from .._data.sample import Sample
-from .._learners.boosting import Booster, binned, boost
+from .._learners.boosting import binned, boost
 from .._learners.glm import fit_glm
+from .._learners.trees import Booster
 from .._outcomes import Outcome
 from .._source.opinions import Opinion
 from .correction import Basis, Corrector, Prior, WideSpan
@@ -143,7 +144,7 @@ class CandidateFitter:
         data.set_weight(outcome.precision * sample.counts[rows])
         data.set_init_score(start.scores(terms)[rows].ravel("F"))
         n_rounds = np.clip(np.sqrt(sample.information) * (1.5 if from_score else 2.5), 10, 150)
-        return boost(data, settings, int(n_rounds))
+        return boost(data, settings, int(n_rounds)).booster
 
 
 def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:

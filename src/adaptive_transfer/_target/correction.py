@@ -91,15 +91,19 @@ class Basis:
         """The blocks, in the order of `Prior`, but for the last."""
         design = self._place(codes)
         points = design * self.stretch
-        gaps = design[:, self.curved, None] - self.knots
-        bumps = np.exp(np.square(gaps) / (-2 * self.bump_width**2))
-        bumps *= self.bump_height * self.stretch[self.curved, None]
+        # In the landmarks' precision, and in place: this is most of a prediction's work.
+        curved, kind = design.T[self.curved], self.landmarks.dtype
+        bumps = curved.astype(kind)[:, None] - self.knots.astype(kind)[:, None]
+        bumps *= bumps
+        bumps *= -0.5 / self.bump_width**2
+        np.exp(bumps, out=bumps)
+        bumps *= (self.bump_height * self.stretch[self.curved, None, None]).astype(kind)
         return [
             np.ones((len(codes), 1)),
             flatten(scores),
             deviations,
             points,
-            np.hstack([flatten(bumps), points[:, len(self.quantiles) :]]),
+            np.hstack([flatten(np.moveaxis(bumps, 2, 0)), points[:, len(self.quantiles) :]]),
             self.closeness(points),
         ]
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._data.encoder import Rows
 from .._data.wide import side_by_side
-from .._learners.boosting import Booster
 from .._learners.glm import combine
+from .._learners.trees import Booster
 from .._outcomes import Outcome
 from .._source.opinions import Opinion
 from .._threads import map_chunks
@@ -17,7 +17,7 @@ from .correction import Basis, flatten
 from .translation import Translation, directions
 from .tree import AveragedTree
 
-_CHUNK_ROWS = 1024  # The expanded rows then stay in the processor's cache.
+_CHUNK_ROWS = 2048  # The expanded rows then stay in the processor's cache.
 
 
 class Terms(NamedTuple):
@@ -81,7 +81,8 @@ class Mixture:
                 np.hstack(expand(b, some.codes, heard, self.outcome)) for b in self.bases
             ]
             each = self.candidate_means(self.terms(some, heard, expansions))
-            return (self.weights[:, None, None] * each).sum(axis=0)
+            # In turn, so that a row is rounded the same way in a batch of any size.
+            return np.asarray(sum(map(np.multiply, self.weights, each)))
 
         return np.vstack(map_chunks(mix, len(rows.codes), n_jobs, _CHUNK_ROWS))
 

@@ -93,7 +93,6 @@ def weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) 
 def _keep(mixture: Mixture, weights: np.ndarray) -> Mixture:
     """The candidates that have weight, and only the parts that they read."""
     kept = [mixture.candidates[number] for number in np.flatnonzero(weights)]
-    kept = [replace(c, booster=c.booster and c.booster.published()) for c in kept]
     used = sorted({candidate.basis for candidate in kept if candidate.basis is not None})
     return replace(
         mixture,

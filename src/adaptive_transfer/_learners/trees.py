@@ -1,0 +1,193 @@
+"""Boosted trees as flat arrays, from which NumPy predicts.
+
+No row walks down a tree. Each split that sends a row to the right rules out the leaves on
+its left, and the row's leaf is the leftmost that remains. So one table for each column
+gives, for any value, a mask of the leaves that remain in every tree (QuickScorer: Lucchese
+and others, 2015). That is faster than LightGBM's own prediction, and needs no import.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_BLOCK_TREES = 256
+_CHUNK_VALUES = 2**16  # masks, which then stay in the processor's cache
+
+
+class _Decision(IntEnum):
+    """The bits of LightGBM's decision_type."""
+
+    BY_LEVELS, GAPS_LEFT, KNOWS_GAPS = 1, 2, 8
+
+
+class _ColumnTable(NamedTuple):
+    column: int
+    values: np.ndarray  # thresholds, or levels
+    is_category: bool
+    masks: np.ndarray  # a row for each interval or level, then for the rest, then for gaps
+
+    def places(self, codes: np.ndarray) -> np.ndarray:
+        values = codes[:, self.column]
+        places = np.searchsorted(self.values, values)
+        if self.is_category:
+            places[self.values[places.clip(max=len(self.values) - 1)] != values] = len(
+                self.values
+            )
+        places[np.isnan(values)] = len(self.values) + 1
+        return places
+
+
+@dataclass(frozen=True)
+class Booster:
+    """Trees of up to 64 leaves, which take turns over the heads."""
+
+    n_heads: int
+    leaves: np.ndarray  # (n_trees, any) values, from left to right
+    trees: np.ndarray  # of each split, in increasing order
+    columns: np.ndarray
+    thresholds: np.ndarray  # up to which a number goes left; NaN if the split is by levels
+    gaps_left: np.ndarray
+    left_leaves: np.ndarray  # as a mask
+    left_levels: np.ndarray  # (2, any): a split, and a level that it sends left
+
+    @classmethod
+    def parse(cls, text: str, fewest_rows: int = 0) -> "Booster":
+        """From LightGBM's text. A leaf of too few rows gets the value of its parent."""
+        header, *trees = text.partition("end of trees")[0].split("\nTree=")
+        fields = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
+        splits: list[tuple[int, int, float, bool, int]] = []
+        levels: list[tuple[int, int]] = []
+        leaves = np.zeros((len(trees), max((int(f["num_leaves"]) for f in fields), default=1)))
+        for number, tree in enumerate(fields):
+            values, masks = _leaves_in_order(tree, fewest_rows)
+            leaves[number, : len(values)] = values
+            for (column, threshold, gaps_left, chosen), mask in zip(
+                _splits(tree), masks, strict=True
+            ):
+                levels += [(len(splits), level) for level in chosen]
+                splits.append((number, column, threshold, gaps_left, mask))
+        types: tuple[Any, ...] = (
+            np.int32,
+            np.int32,
+            float,
+            bool,
+            np.min_scalar_type(2 ** leaves.shape[1] - 1),
+        )
+        arrays = [
+            np.array([split[i] for split in splits], kind) for i, kind in enumerate(types)
+        ]
+        arrays.append(np.array(levels, np.int32).reshape(-1, 2).T)
+        n_heads = int(header.partition("num_tree_per_iteration=")[2].split()[0])
+        return cls(n_heads, leaves, *arrays)
+
+    def scores(self, codes: np.ndarray) -> np.ndarray:
+        """(n_rows, n_heads)"""
+        total = np.zeros((len(codes), self.n_heads))
+        for leaves, tables in self._blocks:
+            places, (n_trees, width) = [table.places(codes) for table in tables], leaves.shape
+            firsts, step = width * np.arange(n_trees) - 1, max(_CHUNK_VALUES // n_trees, 1)
+            for rows in (slice(at, at + step) for at in range(0, len(codes), step)):
+                remaining = ~np.zeros((len(total[rows]), n_trees), self.left_leaves.dtype)
+                for table, found in zip(tables, places, strict=True):
+                    remaining &= table.masks.take(found[rows], axis=0)
+                values = leaves.take(firsts + np.bitwise_count(remaining ^ (remaining - 1)))
+                total[rows] += values.reshape(len(values), self.n_heads, -1).sum(axis=2)
+        return total
+
+    @cached_property
+    def _blocks(self) -> list[tuple[np.ndarray, list[_ColumnTable]]]:
+        """Some whole rounds at a time, with each head's trees side by side."""
+        blocks, size = [], max(_BLOCK_TREES // self.n_heads, 1) * self.n_heads
+        for start in range(0, len(self.leaves), size):
+            numbers = np.arange(start, min(start + size, len(self.leaves)))
+            order = numbers.reshape(-1, self.n_heads).T.ravel()
+            splits = np.arange(*np.searchsorted(self.trees, [start, start + size]))
+            places = np.argsort(order)[self.trees[splits] - start]
+            tables = [
+                self._table(splits[here], places[here], len(order))
+                for here in _runs(self.columns[splits])
+            ]
+            blocks.append((self.leaves[order], tables))
+        return blocks
+
+    def _table(self, splits: np.ndarray, trees: np.ndarray, n_trees: int) -> _ColumnTable:
+        thresholds, ruled = self.thresholds[splits], ~self.left_leaves[splits]
+        is_category = bool(np.isnan(thresholds[0]))
+        if is_category:
+            owners, levels = self.left_levels[:, np.isin(self.left_levels[0], splits)]
+            values, rows = np.unique(levels.astype(float), return_inverse=True)
+            goes_right = np.ones((len(values) + 1, len(splits)), bool)
+            goes_right[rows, np.searchsorted(splits, owners)] = False
+            rows, which = np.nonzero(goes_right)
+        else:
+            values, rows = np.unique(thresholds, return_inverse=True)
+            rows, which = rows + 1, np.arange(len(splits))
+        masks = ~np.zeros((len(values) + 2, n_trees), ruled.dtype)
+        np.bitwise_and.at(masks, (rows, trees[which]), ruled[which])
+        if not is_category:  # Past a threshold, a number is past all smaller ones too.
+            masks[:-1] = np.bitwise_and.accumulate(masks[:-1])
+        right = ~self.gaps_left[splits]
+        np.bitwise_and.at(masks[-1], trees[right], ruled[right])
+        return _ColumnTable(int(self.columns[splits[0]]), values, is_category, masks)
+
+
+def _runs(keys: np.ndarray) -> list[np.ndarray]:
+    """The positions of each distinct key."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def _leaves_in_order(tree: dict[str, str], fewest_rows: int) -> tuple[list[float], list[int]]:
+    """The leaves' values from left to right, and for each split the mask of its left leaves."""
+    own, counts, parents = (
+        tree[n].split() for n in ("leaf_value", "leaf_count", "internal_value")
+    )
+    left, right = (list(map(int, tree[n].split())) for n in ("left_child", "right_child"))
+    values: list[float] = []
+    masks = [0] * len(left)
+
+    def visit(node: int, parent: int) -> None:
+        if node < 0:
+            # LightGBM only estimates a leaf's rows while it grows, so some end up too small.
+            values.append(
+                float(own[~node] if int(counts[~node]) >= fewest_rows else parents[parent])
+            )
+            return
+        first = len(values)
+        visit(left[node], node)
+        masks[node] = 2 ** len(values) - 2**first
+        visit(right[node], node)
+
+    if not left:
+        return [float(own[0])], masks
+    visit(0, 0)
+    return values, masks
+
+
+def _splits(tree: dict[str, str]) -> Iterator[tuple[int, float, bool, list[int]]]:
+    """Each split's column and threshold, whether gaps go left, and the levels that do."""
+    bounds, words = (
+        list(map(int, tree.get(n, "").split())) for n in ("cat_boundaries", "cat_threshold")
+    )
+    parts = (tree[name].split() for name in ("split_feature", "threshold", "decision_type"))
+    for column, text, decision in zip(*parts, strict=True):
+        threshold, flags = float(text), int(decision)
+        if flags & _Decision.BY_LEVELS:
+            bitset = np.array(words[bounds[int(text)] : bounds[int(text) + 1]], "<u4")
+            levels = np.flatnonzero(np.unpackbits(bitset.view(np.uint8), bitorder="little"))
+            yield int(column), np.nan, False, levels.tolist()
+        else:  # A column that had no gap in training reads one as 0.
+            yield (
+                int(column),
+                threshold,
+                bool(
+                    flags & _Decision.GAPS_LEFT
+                    if flags & _Decision.KNOWS_GAPS
+                    else threshold >= 0
+                ),
+                [],
+            )

@@ -9,16 +9,15 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import faiss
 import numpy as np
+import pandas as pd
 from harness import print_table, run_parts, seconds
+from peers import encode
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
 from tasks import load_tasks
 
 from adaptive_transfer import AdaptiveNeighborsClassifier
-from adaptive_transfer._data.encoder import Encoder
-from adaptive_transfer._data.scaling import Scaler
-from adaptive_transfer._data.table import as_table
 
 N_ROWS = 100_000
 HEADER = ["Input", "Ours, µs a query", "Fastest library", "Its µs", "Speed-up"]
@@ -113,11 +112,10 @@ def awkward():
 
 def real():
     def row(task):
-        target, source = as_table(task.X[:2000]), as_table(task.source["X_source"])
-        encoder = Encoder.learn(target, source)
-        codes = encoder.encode_source(source)
-        scale = Scaler.learn(codes, encoder.categorical).transform
-        X, queries = (np.ascontiguousarray(scale(c)) for c in (codes, encoder.encode(target)))
+        X, queries = np.split(
+            encode(pd.concat([task.source["X_source"], task.X[:2000]])),
+            [len(task.source["y_source"])],
+        )
         return compare(task.name, X, task.source["y_source"], queries, 0.5)
 
     print_table("Encoded real tasks", HEADER, map(row, load_tasks()))

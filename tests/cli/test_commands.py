@@ -12,14 +12,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from adaptive_transfer import load
-from adaptive_transfer._cli import main
 from adaptive_transfer._target.model import TransferModel
 
 FIT = "fit --source s.csv --target t.csv --label y --model m.atl"
 ATL = [sys.executable, "-m", "adaptive_transfer"]
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def tables(patients, new_patients, tmp_path, monkeypatch):
     """Source, target and new rows, also written to the current folder."""
     monkeypatch.chdir(tmp_path)
@@ -35,16 +34,6 @@ def tables(patients, new_patients, tmp_path, monkeypatch):
 def write(**tables):
     for name, table in tables.items():
         table.to_csv(f"{name}.csv", index=False)
-
-
-@pytest.fixture
-def atl(tables, capfd):
-    def run(command, status=0):
-        found, output = main(command.split()), capfd.readouterr()
-        assert found == status, output.err
-        return output
-
-    return run
 
 
 def predictions(atl, options="new.csv"):

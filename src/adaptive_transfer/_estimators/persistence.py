@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._model_file import Contents, read_model, write_model
 from .transfer import TransferEstimator
 
-_NAMES = (
+_NAMES = {
     "TransferClassifier",
     "TransferRegressor",
     "ATLClassifier",
     "AdaptiveNeighborsClassifier",
-)
+}
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -44,7 +44,7 @@ def contents_of(estimator: Any) -> Contents:
     """What a file would hold of a fitted estimator."""
     name = type(estimator).__name__
     if name not in _NAMES or type(estimator) is not _kind(name):
-        raise TypeError(f"save takes one of {list(_NAMES)}, not {name}.")
+        raise TypeError(f"save takes one of {sorted(_NAMES)}, not {name}.")
     check_is_fitted(estimator)
     return Contents(name, _parameters(estimator), *estimator._state())
 

@@ -11,7 +11,7 @@ from .database import Database, exact_path, literal
 from .footer import SUMMARY, footer_problem
 from .layout import Row
 from .names import name_columns
-from .source import Source
+from .table_file import TableFile
 
 LONGEST_ROW = 2_000_000
 
@@ -20,7 +20,7 @@ _MOST_FOOTER_ROWS = 20
 _BLANK = r"'[\s\pZ]*'"
 
 
-class Grid(Source):
+class Grid(TableFile):
     """DuckDB reads the rows as they lie, or else a tidy copy of them."""
 
     def __init__(self, title: str, db: Database, rows: list[Row]) -> None:

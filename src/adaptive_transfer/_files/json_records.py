@@ -5,10 +5,10 @@ from pathlib import Path
 from .compression import compression_of
 from .database import Database, exact_path, literal
 from .names import name_columns
-from .source import Source
+from .table_file import TableFile
 
 
-class JsonRecords(Source):
+class JsonRecords(TableFile):
     def __init__(self, title: str, file: Path, db: Database) -> None:
         super().__init__(title, db)
         arguments = f"{exact_path(file)}, format = 'auto', hive_partitioning = false"

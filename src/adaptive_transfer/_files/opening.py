@@ -16,7 +16,7 @@ from .delimited import Delimited
 from .json_records import JsonRecords
 from .parquet import Parquet
 from .paths import STANDARD_STREAM, format_of, format_suffix, split_sheet
-from .source import Source
+from .table_file import TableFile
 
 # A pipe has no suffix, and a file may have the wrong one.
 _SIGNATURES = {
@@ -30,7 +30,7 @@ def title_of(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
-def open_source(path: Path, db: Database, encoding: str) -> Source:
+def open_table(path: Path, db: Database, encoding: str) -> TableFile:
     title, (path, sheet) = title_of(path), split_sheet(path)
     if path.is_dir() and path != STANDARD_STREAM:
         return Parquet(title, path, db)

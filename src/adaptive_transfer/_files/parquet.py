@@ -7,10 +7,10 @@ from .arrow_schema import ticks_per_second
 from .database import Database, exact_path, literal
 from .names import find_column, name_columns
 from .parts import find_parts
-from .source import Source
+from .table_file import TableFile
 
 
-class Parquet(Source):
+class Parquet(TableFile):
     def __init__(self, title: str, path: Path, db: Database) -> None:
         super().__init__(title, db)
         parts = find_parts(path)

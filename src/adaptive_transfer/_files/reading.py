@@ -11,11 +11,11 @@ from .._strings import fold
 from .casts import IS_GAP
 from .database import database
 from .names import require
-from .opening import open_source, title_of
+from .opening import open_table, title_of
 from .sheet import Sheet
-from .source import Source
+from .table_file import TableFile
 
-Table = dict[str, np.ndarray]
+NamedColumns = dict[str, np.ndarray]
 
 
 def read_tables(
@@ -25,7 +25,7 @@ def read_tables(
     categorical: Sequence[str] = (),
     text: Sequence[str] = (),
     ignore: Sequence[str] = (),
-) -> list[Table]:
+) -> list[NamedColumns]:
     """Read the files of one fit, so that a column has one name and type in all.
 
     `categorical` columns are categories whatever they hold. `text` columns are only
@@ -36,8 +36,8 @@ def read_tables(
     where = " or ".join(map(title_of, files))
     with database(f"Cannot read {where}") as db:
         db.run(IS_GAP)
-        sources = [open_source(path, db, encoding) for path in files]
-        names = [name for source in sources for name in source.names]
+        opened = [open_table(path, db, encoding) for path in files]
+        names = [name for file in opened for name in file.names]
         require([*categorical, *text, *ignore], names, where)
         spelling = {fold(name): name for name in reversed(names)}
         kinds = {fold(name): "category" for name in categorical}
@@ -45,9 +45,9 @@ def read_tables(
         ignored = set(map(fold, ignore))
 
         sheets: dict[Sheet, dict[str, int]] = {}
-        for source in sources:
-            wanted = {k: i for k, i in _positions(source).items() if k not in ignored}
-            sheets[Sheet(source, {i: kinds.get(k) for k, i in wanted.items()})] = wanted
+        for file in opened:
+            wanted = {k: i for k, i in _positions(file).items() if k not in ignored}
+            sheets[Sheet(file, {i: kinds.get(k) for k, i in wanted.items()})] = wanted
         for key in spelling.keys() - kinds.keys() - ignored:
             surveys = [s.surveys[at[key]] for s, at in sheets.items() if key in at]
             found = {survey.suggested_kind() for survey in surveys}
@@ -81,7 +81,7 @@ def stream_table(
     *,
     keep: Sequence[str] = (),
     encoding: str = "utf-8",
-) -> Iterator[tuple[Table, Table]]:
+) -> Iterator[tuple[NamedColumns, NamedColumns]]:
     """Yield one or more batches of (features, kept columns), under the names given.
 
     `kinds` says whether each feature is a "number", "date", "category", "text" or "vector".
@@ -90,17 +90,17 @@ def stream_table(
     """
     with database(f"Cannot read {title_of(Path(path))}") as db:
         db.run(IS_GAP)
-        source = open_source(Path(path), db, encoding)
-        db.limit_memory(source.row_size())
-        require([*kinds, *keep], source.names, source.title)
-        positions = _positions(source)
+        file = open_table(Path(path), db, encoding)
+        db.limit_memory(file.row_size())
+        require([*kinds, *keep], file.names, file.title)
+        positions = _positions(file)
         at = {name: positions[fold(name)] for name in [*kinds, *keep]}
         wanted = {at[name]: kind for name, kind in kinds.items()}
-        sheet = Sheet(source, wanted, sorted({at[name] for name in keep}))
-        if source.n_skipped and kinds and not keep:
+        sheet = Sheet(file, wanted, sorted({at[name] for name in keep}))
+        if file.n_skipped and kinds and not keep:
             warnings.warn(
-                f"Rows of {source.title} that are wholly empty were skipped "
-                f"({source.n_skipped:,}), so the rows below them move up.",
+                f"Rows of {file.title} that are wholly empty were skipped "
+                f"({file.n_skipped:,}), so the rows below them move up.",
                 stacklevel=2,
             )
         advice = "Correct it, or fit again with this column in --categorical."
@@ -114,11 +114,11 @@ def stream_table(
 def read_header(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
     """The names of a file's columns."""
     with database(f"Cannot read {title_of(Path(path))}") as db:
-        return open_source(Path(path), db, encoding).names
+        return open_table(Path(path), db, encoding).names
 
 
-def _positions(source: Source) -> dict[str, int]:
-    return {fold(name): position for position, name in enumerate(source.names)}
+def _positions(file: TableFile) -> dict[str, int]:
+    return {fold(name): position for position, name in enumerate(file.names)}
 
 
 def _common_kind(suggested: set[str | None]) -> str:
@@ -129,7 +129,7 @@ def _common_kind(suggested: set[str | None]) -> str:
     return next((k for k in ranked if k in suggested), "number")
 
 
-def _share_widths(tables: list[Table]) -> None:
+def _share_widths(tables: list[NamedColumns]) -> None:
     """Give each column of vectors one width, even in a file where it is all gaps."""
     for name in {name for table in tables for name in table if table[name].ndim == 2}:
         holders = [table for table in tables if name in table]

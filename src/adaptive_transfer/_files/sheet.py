@@ -8,8 +8,8 @@ import numpy as np
 from .casts import Cast, choose_cast, text_sql, unchanged_sql
 from .cells import GAPS, as_category, as_text, read_cell
 from .database import literal
-from .source import Source
 from .survey import Found, Refusal, Survey
+from .table_file import TableFile
 
 _CELLS_PER_BATCH = 2_000_000
 _FEWEST_ROWS_PER_BATCH = 8192  # Each query is planned anew, which is slow for wide tables.
@@ -28,10 +28,10 @@ class Sheet:
     """
 
     def __init__(
-        self, source: Source, kinds: Mapping[int, str | None], kept: Sequence[int] = ()
+        self, file: TableFile, kinds: Mapping[int, str | None], kept: Sequence[int] = ()
     ) -> None:
-        self.source, self._kept, self._table = source, kept, f"sheet{id(self)}"
-        self._run, self._has_points = source.db.run, source.separator == ","
+        self.file, self._kept, self._table = file, kept, f"sheet{id(self)}"
+        self._run, self._has_points = file.db.run, file.separator == ","
         self._misfits: set[tuple[int, str]] = set()  # columns, and the kinds they are not
         self._n_loads = 0
         self._load(kinds)
@@ -55,7 +55,7 @@ class Sheet:
                 else:
                     cells, codes = self._distinct(i, batch[f"v{i}"])
                     features[i] = np.array([*map(readers[i], cells)], _DTYPES[kinds[i]])[codes]
-            kept = {i: _as_kept(batch[f"k{i}"], self.source.types[i]) for i in copies}
+            kept = {i: _as_kept(batch[f"k{i}"], self.file.types[i]) for i in copies}
             yield vectors | features, vectors | kept
 
     def _needs_loading_as(self, column: int, kind: str) -> bool:
@@ -87,22 +87,22 @@ class Sheet:
         return self._survey([i for i in texts if kinds[i] not in ("category", "text")])
 
     def _cast(self, column: int, kind: str | None) -> Cast | None:
-        sample = [row[column] for row in self.source.sample]
-        cast = choose_cast(self.source.types[column], sample, kind, self._has_points)
+        sample = [row[column] for row in self.file.sample]
+        cast = choose_cast(self.file.types[column], sample, kind, self._has_points)
         return cast if cast and (column, cast.kind) not in self._misfits else None
 
     def _create_table(self, features: Collection[int]) -> None:
-        source = self.source
+        file = self.file
         values = [f"{c.value.replace('{}', f'c{i}')} AS v{i}" for i, c in self._casts.items()]
         plain = {
             i
             for i, cast in self._casts.items()
             if cast.is_plain
             and i not in self._kept
-            and not any(row[i].strip().lower() in GAPS for row in source.sample)
+            and not any(row[i].strip().lower() in GAPS for row in file.sample)
         }
-        if not source.load_parsed(self._table, values, self._columns(features, plain), plain):
-            source.load(self._table, values, self._columns(features, ()))
+        if not file.load_parsed(self._table, values, self._columns(features, plain), plain):
+            file.load(self._table, values, self._columns(features, ()))
         self._n_loads += 1
         [(self.n_rows, self._end)] = self._run(
             f"SELECT count(*), coalesce(max(rowid), 0) + 1 FROM {self._table}"
@@ -110,7 +110,7 @@ class Sheet:
 
     def _columns(self, features: Collection[int], parsed: Collection[int]) -> list[str]:
         """The table's SQL. Beside each cast column, `x3` marks the cells that do not fit."""
-        types = self.source.types
+        types = self.file.types
         texts = [i for i in features if i not in self._casts]
         columns = [f"{text_sql(f'c{i}', types[i])} AS v{i}" for i in texts]
         columns += [f"{unchanged_sql(f'c{i}', types[i])} AS k{i}" for i in self._kept]
@@ -141,7 +141,7 @@ class Sheet:
         if others and is_feature:
             odd, row = others[0]
             raise ValueError(
-                f"{self.source.place(row, column)}: a list of {odd} numbers, where others "
+                f"{self.file.place(row, column)}: a list of {odd} numbers, where others "
                 f"have {width}. Give all one length, or name the column in --ignore."
             )
         too_large = f"FROM {self._table} WHERE list_max(v{column}) >= {_LARGEST_EXACT} LIMIT 1"
@@ -182,15 +182,13 @@ class Sheet:
             survey.check(kind, advice)
             if kind == "vector":  # Else it would have been cast.
                 raise Refusal("[]", f"is not a {kind}. {advice}")
-            other = survey.has_other_notation(
-                kind, self.surveys.values(), self.source.separator
-            )
+            other = survey.has_other_notation(kind, self.surveys.values(), self.file.separator)
         except Refusal as refusal:
             [(row,)] = self._run(
                 f"SELECT coalesce(min(rowid), 0) FROM {self._table} "
                 f"WHERE hex(v{column}) = {literal(refusal.cell.encode().hex().upper())}"
             ).fetchall()
-            raise ValueError(f"{self.source.place(row, column)}: {refusal}") from None
+            raise ValueError(f"{self.file.place(row, column)}: {refusal}") from None
         return lambda cell: read_cell(cell).other if other else read_cell(cell).usual
 
     def _ranges(self) -> Iterator[str]:

@@ -40,8 +40,8 @@ class Number(Outcome):
     log_link: bool
 
     metrics = ("rmse", "mae", "r2", "bias", "calibration_slope")
-    # The curvature of a Bernoulli row at even odds. So a prior means the same share of signal to
-    # noise for either outcome, whatever the noise is.
+    # The curvature of a Bernoulli row at even odds. So a prior means the same ratio of
+    # signal to noise for either outcome, whatever the noise is.
     precision = 0.25
 
     @classmethod

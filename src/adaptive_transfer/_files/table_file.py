@@ -9,7 +9,7 @@ from .layout import N_FIRST_ROWS
 _SHORT_CELL = 24  # characters
 
 
-class Source:
+class TableFile:
     """What the reader needs to know of a file, whatever its format."""
 
     names: list[str]

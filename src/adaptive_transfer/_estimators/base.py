@@ -11,9 +11,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.frames import as_new_rows
-from .._data.labels import positive_index
+from .._data.labels import positive_index, refuse_other_order
 from .._data.novelty import NoveltyTally
 from .._data.table import Table
+from .._evaluation.evaluation import Evaluation
+from .._evaluation.evaluator import Evaluator
 from .._lazy import is_dask, map_rows
 from .._report.assessment import Assessment
 from .._report.report import Report
@@ -84,12 +86,41 @@ class TableEstimator(Estimator):
         row is flagged from `threshold` upwards. `by` names a column whose subgroups to show.
         """
         check_is_fitted(self)
-        if not 0 < threshold < 1:
-            raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
+        _check_threshold(threshold)
         positive = self._positive
         if pos_label is not None:
             positive = positive_index(self._model.outcome.classes, pos_label)
         return Report(self._assess(), positive, float(threshold), by)
+
+    def evaluate(
+        self, X: Any, y: Any = None, by: str | None = None, threshold: float = 0.5
+    ) -> Evaluation:
+        """Check the model on new rows: for drift and, given labels, whether it still holds.
+
+        A gap in `y` is a row without a label. `by` names a column of X whose subgroups to
+        show. The positive class is that of `report()`.
+        """
+        check_is_fitted(self)
+        _check_threshold(threshold)
+        if is_dask(X):
+            raise TypeError(
+                "evaluate takes rows in memory. Use `atl evaluate` for large files."
+            )
+        model = self._model
+        table = as_new_rows(X, model.encoder, model.columns, type(self).__name__)
+        labels = None if y is None else _as_labels(y, X, table.n_rows)
+        subgroups = None if by is None else table.respelled([by]).columns.get(by)
+        if by is not None and (y is None or subgroups is None or subgroups.ndim > 1):
+            raise ValueError(f"by={by!r} needs labels, and must name a plain column of X.")
+        evaluator = Evaluator(
+            model, self._assess(), self._positive, float(threshold), by, self.n_jobs
+        )
+        with serial_blas():
+            means = model.means(table, self.n_jobs)
+            evaluator.add(
+                table.respelled(model.columns).only(model.columns), means, labels, subgroups
+            )
+            return evaluator.finish()
 
     def suggest(self, X: Any, count: int, random_state: Any = None) -> Suggestion:
         """Draw `count` rows of unlabelled X, favouring those with an uncertain label."""
@@ -150,6 +181,24 @@ class TableEstimator(Estimator):
 
     def _means(self, X: Any) -> np.ndarray:
         return self._model.means(self._table(X), self.n_jobs)
+
+
+def _check_threshold(threshold: float) -> None:
+    if not 0 < threshold < 1:
+        raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
+
+
+def _as_labels(y: Any, X: Any, n_rows: int) -> np.ndarray:
+    """One label for each row, or a gap."""
+    refuse_other_order(y, "y", X, "X")
+    if np.ma.isMaskedArray(y):
+        y = np.where(np.ma.getmaskarray(y), np.array(None), y.data.astype(object))
+    labels = np.asarray(
+        y.to_numpy() if hasattr(y, "to_numpy") else y, object if isinstance(y, list) else None
+    )
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"X has {n_rows} rows, but y has the shape {labels.shape}.")
+    return labels.ravel().astype(object) if labels.dtype.kind in "UT" else labels.ravel()
 
 
 def draw_seed(random_state: Any) -> int:

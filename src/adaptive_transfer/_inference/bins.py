@@ -1,11 +1,47 @@
-"""Labels against predictions, in bins."""
+"""Rows in order of some value: their ranks, and bins of them."""
 
 import numpy as np
 
+from .._data.sample import Sample
+from .._data.summaries import FEWEST_ROWS, count_groups
 
-def weighted_bins(x: np.ndarray, y: np.ndarray, weights: np.ndarray, n_bins: int) -> np.ndarray:
-    """Mean x, mean y and row count in bins of x that are of about equal size."""
+
+def midranks(values: np.ndarray) -> np.ndarray:
+    """From 0 to 1, with a mean of one half. Ties share a rank, and gaps come last."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[places] / len(values)
+
+
+def even_bins(x: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each row's number among bins of about equal size. Ties stay together."""
     edges = np.quantile(x, np.arange(1, n_bins) / n_bins)
-    _, bins = np.unique(np.searchsorted(edges, x), return_inverse=True)
-    means = [np.bincount(bins, weights * v) / np.bincount(bins, weights) for v in (x, y)]
-    return np.array([*means, np.bincount(bins)])
+    return np.unique(np.searchsorted(edges, x), return_inverse=True)[1]
+
+
+def merge_small(bins: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Join each bin of too few groups to the one before it, or the first to the next."""
+    while bins.any():
+        sizes = count_groups(bins, groups, bins.max() + 1)
+        if sizes.min() >= FEWEST_ROWS:
+            break
+        bins = bins - (bins >= max(sizes.argmin(), 1))
+    return bins
+
+
+def bin_means(bins: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.bincount(bins, weights * values) / np.bincount(bins, weights)
+
+
+def weighted_bins(x: np.ndarray, sample: Sample, n_bins: int) -> np.ndarray:
+    """Mean x, mean label and row count in bins of x, each of enough groups to be stored."""
+    if len(np.unique(sample.groups)) < FEWEST_ROWS:
+        return np.zeros((3, 0))
+    bins = merge_small(even_bins(x, n_bins), sample.groups)
+    return np.array(
+        [*(bin_means(bins, v, sample.weights) for v in (x, sample.y)), np.bincount(bins)]
+    )
+
+
+def blur(values: np.ndarray, scale: float) -> np.ndarray:
+    """To about four digits of `scale`. An exact mean could be solved for the rows behind it."""
+    return np.round(values, 4 - int(np.floor(np.log10(scale or 1))))

@@ -37,6 +37,11 @@ def proportion(hits: np.ndarray, sample: Sample, widening: float) -> Interval:
     return {"estimate": share, "low": float(min(low, share)), "high": float(max(high, share))}
 
 
+def mean(values: np.ndarray, sample: Sample, widening: float) -> Interval:
+    estimate, influence = linearize(values, sample)
+    return around(estimate, widening * margin(influence, sample))
+
+
 def positive_mean(values: np.ndarray, sample: Sample, widening: float) -> Interval:
     """On the log scale, because losses are skewed."""
     estimate, influence = linearize(values + 1e-12, sample)
@@ -59,6 +64,10 @@ def margin(influence: np.ndarray, sample: Sample) -> float:
     return float(
         stdtrit(freedom, 0.975) * np.sqrt(variance(influence, sample) * (1 + 1 / freedom))
     )
+
+
+def scaled(interval: Interval, factor: float) -> Interval:
+    return {end: None if value is None else value * factor for end, value in interval.items()}
 
 
 def around(centre: float, half: float, back: Callable[[Any], Any] = float) -> Interval:

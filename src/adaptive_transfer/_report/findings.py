@@ -1,78 +1,78 @@
 """Checks of the data themselves."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .._data.encoder import Encoder
 from .._data.features import Feature
 from .._data.roles import REPEATED_ID
 from .._data.sample import Sample
+from .._data.summaries import FEWEST_ROWS
+from .._data.table import Table
 from .._data.units import explain
-from .._inference.metrics import Predictions, auc
-from .assessment import Finding, can_judge
+from .._inference.subgroups import show
+from .._outcomes import Number
+from .._strings import fold
+from .assessment import Finding
+
+FEWEST_TO_COVER = 100  # source rows, below which any region may be empty by chance
 
 _UNCOVERED_SHARE = 0.1
+_BEYOND_A_PERCENTILE = 0.3  # of the target, where the source has one row in a hundred
+_FEWEST_AUDITED = 20
+_CHANCE = 3.3  # standard errors: one time in a thousand
 
 
-def about_columns(encoder: Encoder, rescaled: list[str], has_groups: bool) -> list[Finding]:
-    """Columns that were left out, that differ in units, or that should be groups."""
-    findings = [Finding("units", tuple(rescaled), explain(rescaled))] if rescaled else []
-    for name, reason in encoder.left_out.items():
-        findings.append(Finding("left out", (name,), f"{name!r} was left out: it {reason}."))
-        if reason == REPEATED_ID and not has_groups:
-            message = (
-                f"{name!r} repeats, but no groups were given. If it names a patient or "
-                "a customer, pass it as the groups, or these figures are too optimistic."
-            )
-            findings.append(Finding("repeated id", (name,), message))
-    return findings
+def about_units(rescaled: list[str]) -> list[Finding]:
+    return [Finding("units", tuple(rescaled), explain(rescaled))] if rescaled else []
 
 
-def about_leaks(
-    codes: np.ndarray, sample: Sample, features: tuple[Feature, ...]
-) -> list[Finding]:
-    """Columns that on their own separate the classes almost perfectly."""
-    if not can_judge(sample):
-        return []
-    y, findings = sample.y[sample.rows], []
-    for feature, values in zip(features, codes[sample.rows].T, strict=True):
-        distinct, levels = np.unique(values, return_inverse=True)  # Gaps come last.
-        readings: list[np.ndarray] = [levels]
-        if len(distinct) <= len(y) / 10:
-            readings.append((np.bincount(levels, y) / np.bincount(levels))[levels])
-        areas = [
-            auc(Predictions(reading[:, None], Sample.simple(sample.outcome, y)))["estimate"]
-            for reading in readings
-        ]
-        if max(abs(area - 0.5) for area in areas) >= 0.495:
-            message = (
-                f"{feature.name!r} gives the label away. If it is not known when you "
-                "predict, remove it."
-            )
-            findings.append(Finding("leak", (feature.name,), message))
-    return findings
+def about_left_out(encoder: Encoder) -> list[Finding]:
+    return [
+        Finding("left out", (name,), f"{name!r} was left out: it {reason}.")
+        for name, reason in encoder.left_out.items()
+    ]
+
+
+def about_repeats(encoder: Encoder, grouped_by: str | None) -> list[Finding]:
+    """With no groups given: the column that was taken for them, or those that might be."""
+    if grouped_by:
+        message = (
+            f"{grouped_by!r} repeats like the id of a patient or a customer, so its rows were "
+            "held out together, as groups. If that is wrong, give the groups yourself."
+        )
+        return [Finding("repeated id", (grouped_by,), message)]
+    advice = (
+        "repeats, but no groups were given. If it names a patient or a customer, these "
+        "figures are too optimistic: pass it as the groups of a TransferClassifier."
+    )
+    repeated = [name for name, reason in encoder.left_out.items() if reason == REPEATED_ID]
+    return [Finding("repeated id", (name,), f"{name!r} {advice}") for name in repeated]
+
+
+def about_absent(source: str, names: Sequence[str]) -> Finding:
+    message = (
+        f"The source {source!r} reads {', '.join(map(repr, names))}, which the target lacks. "
+        "It scores every row as if that were missing."
+    )
+    return Finding("missing column", tuple(names), message)
 
 
 def about_coverage(
-    codes: np.ndarray, source_codes: np.ndarray, features: tuple[Feature, ...]
+    ours: Sequence[tuple[Feature, np.ndarray]], theirs: Sequence[Feature]
 ) -> list[Finding]:
-    """Regions that hold many target rows and next to no source rows."""
+    """Regions that hold many target rows and next to no rows of any source."""
+    readers: dict[tuple[str, str], list[Feature]] = {}
+    for feature in theirs:
+        readers.setdefault((fold(feature.name), feature.kind), []).append(feature)
     findings = []
-    for feature, ours, theirs in zip(features, codes.T, source_codes.T, strict=False):
-        theirs = theirs[~np.isnan(theirs)]
-        if len(theirs) < 100:
+    for feature, codes in ours:
+        if not (sources := readers.get((fold(feature.name), feature.kind))):
             continue
-        if feature.kind == "category":
-            unseen = np.setdiff1d(ours[ours < len(feature.levels)], theirs)
-            shown = ", ".join(repr(feature.decode(code)) for code in unseen[:5])
-            regions = {f"is {shown}{' or more' * (len(unseen) > 5)}": np.isin(ours, unseen)}
-        else:
-            low, high = np.quantile(theirs, [0.001, 0.999], method="nearest")
-            regions = {
-                f"< {show(feature.decode(low))}": ours < low,
-                f"> {show(feature.decode(high))}": ours > high,
-            }
-        for region, rows in regions.items():
-            if rows.sum() >= max(5, _UNCOVERED_SHARE * len(rows)):
+        find = _unseen_levels if feature.kind == "category" else _unseen_ranges
+        for region, rows in find(feature, codes, sources).items():
+            if rows.sum() >= max(FEWEST_ROWS, _UNCOVERED_SHARE * len(rows)):
                 message = (
                     f"The source has next to no rows where {feature.name} {region}, "
                     f"which holds {rows.mean():.0%} of the target rows."
@@ -81,27 +81,61 @@ def about_coverage(
     return findings
 
 
-def about_audit(audited: np.ndarray, rest: np.ndarray) -> list[Finding]:
+def _unseen_levels(
+    feature: Feature, codes: np.ndarray, sources: list[Feature]
+) -> dict[str, np.ndarray]:
+    """A source names no level of very few rows, so a level that it lacks has next to none."""
+    unseen = np.ones(len(feature.levels), bool)
+    for source in sources:
+        levels = Table({source.name: np.array(feature.levels, object)}, len(unseen))
+        shares = np.append(source.profile.values[:-1], 0) if source.profile else np.ones(1)
+        unseen &= shares.take(source.read(levels, "X").astype(np.int64), mode="clip") == 0
+    found = [code for code in np.flatnonzero(unseen) if (codes == code).sum() >= FEWEST_ROWS]
+    shown = ", ".join(repr(feature.levels[code]) for code in found[:5])
+    return {f"is {shown}{' or more' * (len(found) > 5)}": np.isin(codes, found)}
+
+
+def _unseen_ranges(
+    feature: Feature, codes: np.ndarray, sources: list[Feature]
+) -> dict[str, np.ndarray]:
+    """Past a source's ends or, since a few wild rows stretch those, far into its tails."""
+    quantiles, regions = np.array([s.profile.values for s in sources if s.profile]), {}
+    for sign, operator in ((-1, "<"), (1, ">")):
+        end, percentile = (sign * quantiles)[:, ::-sign][:, :2].max(axis=0)
+        edge = percentile if np.mean(sign * codes > percentile) >= _BEYOND_A_PERCENTILE else end
+        shown = np.round(sign * edge) if feature.kind == "date" else float(f"{sign * edge:.6g}")
+        regions[f"{operator} {show(feature.decode(shown))}"] = sign * codes > edge
+    return regions
+
+
+def can_compare(audited: Sample, rest: Sample) -> bool:
+    return min(len(audited.y), len(rest.y)) >= _FEWEST_AUDITED
+
+
+def about_audit(audited: Sample, rest: Sample) -> list[Finding]:
     """Whether the cheap labels of audited rows are unlike those of the other rows."""
-    if min(len(audited), len(rest)) < 20:
+    outcome = audited.outcome
+    ours, others = outcome.response(audited.y), outcome.response(rest.y)
+    spread = np.vstack([ours, others]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(others))
+    z = np.abs(ours.mean(axis=0) - others.mean(axis=0)) / (spread + 1e-12)
+    if z.max() <= np.sqrt(_CHANCE**2 + 2 * np.log(len(z))):  # The largest of several is larger.
         return []
-    spread = np.r_[audited, rest].std() * np.sqrt(1 / len(audited) + 1 / len(rest))
-    if abs(audited.mean() - rest.mean()) <= 3.3 * spread:
-        return []
-    message = (
-        f"One cheap label makes up {audited.mean():.0%} of the audited rows but "
-        f"{rest.mean():.0%} of the rest. If rows were chosen for audit by it, give "
-        "sampling weights, or the probabilities are biased."
+    first, second = (part[:, z.argmax()].mean() for part in (ours, others))
+    fact = (
+        f"One cheap label makes up {first:.0%} of the audited rows but {second:.0%} of the rest"
     )
-    return [Finding("unweighted audit", (), message)]
+    if isinstance(outcome, Number):
+        fact = (
+            f"The cheap label averages {audited.y.mean():.4g} in the audited rows but "
+            f"{rest.y.mean():.4g} in the rest"
+        )
+    advice = (
+        "If rows were chosen for audit by it, give sampling weights, or the model is biased."
+    )
+    return [Finding("unweighted audit", (), f"{fact}. {advice}")]
 
 
 def about_noise(source: str) -> Finding:
     """A source that was set aside before any target label was read."""
     message = f"The features do not predict the labels of {source!r}, so it is not used."
     return Finding("unpredictable source", (), message)
-
-
-def show(value: object) -> str:
-    """A value of a column, as a person would write it."""
-    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .text import figure
+from . import plots, text
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -15,4 +15,5 @@ def render_page(template: str, **values: Any) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    return environment.get_template(template).render(figure=figure, **values)
+    environment.globals.update(figure=text.figure, text=text, plots=plots)
+    return environment.get_template(template).render(**values)

@@ -1,59 +1,143 @@
 """Assessing the paper's procedure, by running it again on folds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from .._data.encoder import Rows
 from .._data.sample import Sample
+from .._data.table import Table
+from .._inference.association import find_relevance
+from .._inference.intervals import FOLD_WIDENING
+from .._inference.metrics import Predictions
 from .._paper.candidates import Candidate
 from .._paper.model import PaperFit
 from .._source.overlap import Overlap, count_matches, feature_keys
 from . import findings
-from .assessment import Assessment, can_judge, can_measure
-from .baselines import cross_fit, plain_baselines
-from .mapping import blank_map, map_from_thresholds
+from .assessment import Assessment, Finding, can_judge, can_measure
+from .baselines import constant, recalibrated
+from .folds import Fold, random_folds
+from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
+from .leaks import about_leaks
+from .mapping import blank_map, map_from_thresholds, relevance_splits
+from .recording import Columns, describe_model, profiles_of, with_summaries
 
 
-def assess_paper(fit: PaperFit) -> Assessment:
-    codes, sample, source, chosen = fit.codes, fit.sample, fit.source, fit.model.chosen
-    held_out, cells = {}, blank_map(len(codes))
-    if can_measure(sample):
-        nobody = source.without(np.ones(len(source.y), bool))
-        alone = _hold_out(fit, lambda rest: fit.choose(rest, nobody))
-        held_out, score = {"model": alone, "target_only": alone}, None
-        if len(source.y):
-            held_out["model"] = _hold_out(fit, lambda rest: fit.choose(rest, source))
-            score = sample.outcome.link(_hold_out(fit, lambda _: source.as_it_is("source")))
-            if chosen.sample == "source" and can_judge(sample):
-                cells = map_from_thresholds(
-                    chosen.tree, codes, score[:, 0], sample, fit.features
-                )
-        held_out |= plain_baselines(sample, fit.seed, score)
-    found = (
-        *findings.about_leaks(codes, sample, fit.features),
-        *findings.about_columns(fit.model.encoder, fit.rescaled, has_groups=False),
-        *findings.about_coverage(codes, source.codes(slice(None)), fit.features),
+def assess_paper(fit: PaperFit, seed: int | None = None) -> Assessment:
+    sample, n_source = fit.sample, len(fit.source.y)
+    columns = list(zip(fit.features, fit.codes.T, strict=True))
+    checks = _check(fit, columns)
+    assessment = Assessment(
+        "ATLClassifier",
+        sample,
+        {"source": n_source} if n_source else {},
+        {},
+        {},
+        blank_map(len(fit.codes)),
+        tuple(finding for found in checks.values() for finding in found),
+        about=describe_model(fit.model, seed, proxies=(), grouped_by=None, unused=()),
+        checks=tuple(checks),
+        reliance=float(fit.model.chosen.sample == "source"),
+        profiles=profiles_of(columns, sample),  # The encoder's describe both samples.
     )
-    sizes = {"source": len(source.y)} if len(source.y) else {}
-    return Assessment("ATLClassifier", sample, sizes, held_out, {}, cells, found)
+    return (
+        with_summaries(_measure(assessment, fit), columns)
+        if can_measure(sample)
+        else assessment
+    )
 
 
-def _hold_out(fit: PaperFit, choose: Callable[[Sample], Candidate]) -> np.ndarray:
-    """Cross-fit. A row that is also in the source must not be its own neighbour."""
+def _measure(assessment: Assessment, fit: PaperFit) -> Assessment:
+    codes, sample, source, chosen = fit.codes, fit.sample, fit.source, fit.model.chosen
+    folds, everyone = random_folds(sample, fit.seed), np.arange(len(codes))
+    nobody = source.without(np.ones(len(source.y), bool))
+    predict = _hold_out(fit, folds, lambda rest: fit.choose(rest, nobody))
+    alone = predict(codes, everyone)
+    held_out = {"model": alone, "target_only": alone, "majority": constant(folds)}
+    if len(source.y):
+        predict = _hold_out(fit, folds, lambda rest: fit.choose(rest, source))
+        stated = _hold_out(fit, folds, lambda _: source.as_it_is("source"))(codes, everyone)
+        score = sample.outcome.link(stated)
+        held_out |= {"model": predict(codes, everyone), "source_only": stated}
+        held_out["recalibrated_source"] = recalibrated(folds, score)
+        if can_judge(sample):
+            passes = relevance_splits(codes, fit.features)
+            assessment = replace(
+                assessment, relevance=find_relevance([score], sample, passes, fit.seed)
+            )
+        if can_judge(sample) and chosen.sample == "source":
+            cells = map_from_thresholds(chosen.tree, codes, score[:, 0], sample, fit.features)
+            assessment = replace(assessment, cells=cells)
+    return replace(
+        assessment, held_out=held_out, importance=_importance(fit, held_out["model"], predict)
+    )
+
+
+def _hold_out(
+    fit: PaperFit, folds: Sequence[Fold], choose: Callable[[Sample], Candidate]
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """A function from codes, and the target row that each stands for, to held-out means.
+
+    A row that is also in the source must not be its own neighbour.
+    """
     ours, theirs = (
         feature_keys(codes.T, len(codes))
         for codes in (fit.codes, fit.source.codes(slice(None)))
     )
     overlap = Overlap.find(ours, partial(count_matches, keys=theirs), len(theirs) or 1, False)
-    linked = overlap.part_of(theirs) >= 0
-
-    def predict(rest: Sample, fold: np.ndarray) -> np.ndarray:
-        chosen, seen = choose(rest), linked & np.isin(theirs, ours[fold])
+    linked, candidates = overlap.part_of(theirs) >= 0, []
+    for rows, rest in folds:
+        chosen, seen = choose(rest), linked & np.isin(theirs, ours[rows])
         if chosen.sample == "source" and seen.any() and not seen.all():
             rule = fit.source.without(seen).rule(chosen.tree, chosen.rule.sigma)
             chosen = replace(chosen, rule=rule)
-        return chosen.probability(fit.codes[fold], fit.n_jobs)[:, None]
+        candidates.append(chosen)
 
-    return cross_fit(fit.sample, fit.seed, predict)
+    def predict(codes: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        means = np.empty((len(codes), 1))
+        for fold, candidate in zip(folds, candidates, strict=True):
+            if (some := np.isin(origins, fold.rows)).any():
+                means[some, 0] = candidate.probability(codes[some], fit.n_jobs)
+        return means
+
+    return predict
+
+
+def _importance(
+    fit: PaperFit, means: np.ndarray, predict: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> tuple[dict[str, Any], ...]:
+    encoder, sample = fit.model.encoder, fit.sample
+    table = Table(dict(zip(encoder.used, fit.codes.T, strict=True)), len(fit.codes))
+    if not table.columns:
+        return ()
+    return shuffle_columns(
+        table,
+        likeliest_columns(
+            list(table.columns), encoder, Rows(table, fit.codes), means, sample.rows
+        ),
+        np.random.default_rng(fit.seed).permutation(sample.rows)[:MOST_ROWS],
+        Predictions(means, sample, 0.5, FOLD_WIDENING),
+        lambda altered, origins: predict(np.column_stack([*altered.columns.values()]), origins),
+        fit.seed,
+    )
+
+
+def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
+    checks, encoder, n_source = {}, fit.model.encoder, len(fit.source.y)
+    if can_judge(fit.sample):
+        checks["leak"] = about_leaks({f.name: codes for f, codes in columns}, {}, fit.sample)
+    if n_source and len(fit.codes):
+        checks["units"] = findings.about_units(fit.rescaled)
+    checks["left out"] = findings.about_left_out(encoder)
+    checks["repeated id"] = findings.about_repeats(encoder, None)
+    if n_source >= findings.FEWEST_TO_COVER and len(fit.codes):
+        theirs = list(zip(fit.features, fit.source.codes(slice(None)).T, strict=True))
+        profiles = profiles_of(theirs, Sample.simple(fit.sample.outcome, fit.source.y))
+        described = [
+            replace(f, profile=profiles[f.name]) for f, _ in theirs if f.name in profiles
+        ]
+        checks["uncovered"] = findings.about_coverage(columns, described)
+    return checks

@@ -5,6 +5,7 @@ Pygal draws them because it is 1 MB, where Matplotlib would add 100 to every ins
 
 import base64
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pygal
@@ -14,37 +15,101 @@ _INK, _ACCENT, _FAINT = "#1f2933", "#0b6e99", "#b8c2cc"
 _LINE = {"show_dots": False}
 _DOTTED = {"show_dots": False, "stroke_style": {"dasharray": "2, 4"}}
 _DOTS = {"stroke": False, "dots_size": 3.5}
+_BELOW_ZERO = 0.25  # of the largest net benefit: any more harm needs no drawing
 
+Ends = tuple[float, float]
 Series = tuple[list[Any], str, dict[str, Any]]  # points, colour and how to draw them
 
 
-def calibration_plot(bins: list[dict[str, Any]]) -> str:
-    """Observed rates, with their intervals, against held-out probabilities."""
-    top = min(1.0, 1.1 * max(max(b["predicted"], b["observed"]["high"]) for b in bins))
+def calibration_plot(bins: list[dict[str, Any]], outcome: str = "two classes") -> str:
+    """What was observed, with intervals, against what was predicted."""
 
     def point(part: dict[str, Any], which: str) -> tuple[float, float]:
         return part["predicted"], part["observed"][which]
 
     bars = [([point(part, "low"), point(part, "high")], _FAINT, _LINE) for part in bins]
-    dots = [point(part, "estimate") for part in bins], _ACCENT, _DOTS
-    return _draw([*bars, dots], "Predicted probability", "Observed rate", top)
+    series = [*bars, ([point(part, "estimate") for part in bins], _ACCENT, _DOTS)]
+    values = [value for points, _, _ in bars for pair in points for value in pair]
+    if outcome == "number":
+        ends = _span(values)
+        return _chart(
+            [_diagonal(ends), *series], "Predicted value", "Mean observed value", ends, ends
+        )
+    titles = ("Predicted probability", "Observed rate")
+    if outcome == "classes":
+        titles = ("Probability of the likeliest class", "How often it is right")
+    return _draw(series, *titles, _top(values))
 
 
-def transfer_plot(cell: dict[str, Any], level: float) -> str:
-    """A cell's transfer function, its threshold and the binned target rows."""
-    series: list[Series] = []
-    if cell["relation"] in ("follows", "reversed"):
-        curve = zip(cell["curve"]["source"], cell["curve"]["target"], strict=True)
-        series.append((list(curve), _ACCENT, _LINE))
+def transfer_plot(cell: dict[str, Any], level: float | None) -> str:
+    """A cell's transfer function, its threshold and the binned target rows.
+
+    `level` is None for a number. The axes follow what the rows reach.
+    """
+    dots = [(p["source"], p["target"]) for p in cell["observed"]]
+    is_drawn = cell["relation"] in ("follows", "reversed")
+    curve = list(zip(cell["curve"]["source"], cell["curve"]["target"], strict=True)) * is_drawn
+    across, up = zip(*curve, *dots, strict=True)
+    is_square = cell["reads"] == "probability"
+    x_ends = (0, _top(across + up)) if is_square else _span(across)
+    y_ends = _span(up) if level is None else x_ends if is_square else (0, _top(up))
+    series: list[Series] = [_diagonal(x_ends)] * is_square + [
+        (curve, _ACCENT, _LINE)
+    ] * is_drawn
     if (threshold := cell["threshold"]) is not None:
-        series.append(([(0, level), (threshold, level), (threshold, 0)], _ACCENT, _DOTTED))
-    series.append(([(p["source"], p["target"]) for p in cell["observed"]], _INK, _DOTS))
-    return _draw(series, "Source probability", "Target probability", 1.0)
+        series.append(
+            ([(x_ends[0], level), (threshold, level), (threshold, 0)], _ACCENT, _DOTTED)
+        )
+    y_title = "Target value" if level is None else "Target probability"
+    return _chart(
+        [*series, (dots, _INK, _DOTS)], f"Source {cell['reads']}", y_title, x_ends, y_ends
+    )
+
+
+def decision_plot(curve: list[dict[str, float]]) -> str:
+    """The net benefit of the model, of flagging every row and of flagging none."""
+    top = max(max(point["model"], point["flag_all"]) for point in curve)
+    top, right = 1.1 * top if top > 0 else 0.01, curve[-1]["threshold"]
+    floor = -_BELOW_ZERO * top
+
+    def line(name: str) -> list[tuple[float, float]]:
+        return [(p["threshold"], p[name]) for p in curve if p[name] >= floor]
+
+    series: list[Series] = [
+        ([(0, 0), (right, 0)], _FAINT, _LINE),
+        (line("flag_all"), _INK, _DOTTED),
+        (line("model"), _ACCENT, _LINE),
+    ]
+    return _chart(series, "Threshold", "Net benefit", (0, right), (floor, top))
+
+
+def _tick(value: float) -> str:
+    """Short, so that neighbours do not overlap."""
+    for size, suffix in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.6g}{suffix}"
+    return f"{round(value, 12):.6g}"
+
+
+def _top(probabilities: Sequence[float]) -> float:
+    return min(1.0, 1.1 * max(probabilities)) or 1.0
+
+
+def _span(values: Sequence[float]) -> Ends:
+    room = 0.05 * (max(values) - min(values)) or 1.0
+    return min(values) - room, max(values) + room
+
+
+def _diagonal(ends: Ends) -> Series:
+    return [(end, end) for end in ends], _FAINT, _LINE
 
 
 def _draw(series: list[Series], x_title: str, y_title: str, top: float) -> str:
     """A square plot over the diagonal, as a data address."""
-    series = [([(0, 0), (top, top)], _FAINT, _LINE), *series]
+    return _chart([_diagonal((0, top)), *series], x_title, y_title, (0, top), (0, top))
+
+
+def _chart(series: list[Series], x_title: str, y_title: str, x_ends: Ends, y_ends: Ends) -> str:
     style = Style(
         background="transparent",
         plot_background="transparent",
@@ -59,13 +124,15 @@ def _draw(series: list[Series], x_title: str, y_title: str, top: float) -> str:
         stroke_opacity=1,
         stroke_width=1.7,
     )
-    frame = {"width": 340, "height": 320, "margin": 8, "range": (0, top), "xrange": (0, top)}
+    frame = {"width": 340, "height": 320, "margin": 8, "range": y_ends, "xrange": x_ends}
     bare = {
         "js": [],
         "show_legend": False,
         "max_scale": 6,
         "min_scale": 3,
         "truncate_label": -1,
+        "value_formatter": _tick,
+        "x_value_formatter": _tick,
     }
     chart = pygal.XY(style=style, x_title=x_title, y_title=y_title, **frame, **bare)
     chart.uuid = "plot"  # The same report gives the same bytes.

@@ -1,9 +1,33 @@
 """What `report()` returns."""
 
+from typing import Any
+
+from .._outcomes import Binary
 from .assessment import Assessment
 from .document import Document
-from .summary import orient, summarize
-from .text import metric_table, report_lines, sample_line
+from .summary import summarize
+from .text import (
+    Table,
+    figure,
+    flag_line,
+    in_prose,
+    list_lines,
+    metric_table,
+    subgroup_lines,
+    wrap,
+)
+
+_MODEL_NAMES = {
+    "model": "This model",
+    "target_only": "Target only",
+    "source_only": "Source only",
+    "recalibrated_source": "Source, recalibrated",
+    "source_label": "Source's own label",
+    "proxy": "Proxy column",
+    "best_proxy": "Best proxy column",
+    "majority": "Majority class",
+}
+_N_COMPARED, _N_DRIVERS = 3, 5  # metrics and columns, in a terminal
 
 
 class Report(Document):
@@ -14,32 +38,107 @@ class Report(Document):
     Attributes
     ----------
     held_out : dict of str to ndarray
-        For "model" and each baseline, the probability of the positive class for each
-        target row, in the order given to `fit`, from a fit that did not see the row.
+        For "model" and each baseline, a prediction for each target row, in the order given
+        to `fit`, from a fit that did not see the row: the probability of the positive class,
+        a probability for each of several classes, or a number. It is NaN for a row that was
+        not measured. A model that was saved lacks the baselines that read a source or proxy.
     """
 
     def __init__(
         self, assessment: Assessment, positive: int | None, threshold: float, by: str | None
     ) -> None:
-        positive = 1 if positive is None else positive
+        outcome = assessment.sample.outcome
+        positive = 1 if positive is None or not isinstance(outcome, Binary) else positive
+        part = (slice(None), positive) if isinstance(outcome, Binary) else slice(None)
         self.held_out = {
-            k: orient(p[:, 0], positive).copy() for k, p in assessment.held_out.items()
+            name: outcome.decode(means)[part].copy()
+            for name, means in assessment.held_out.items()
         }
-        super().__init__(summarize(assessment, positive, threshold))
+        super().__init__(summarize(assessment, positive, threshold, by))
 
     def to_html(self) -> str:
-        from . import plots  # Only a page needs these libraries.
-        from .page import render_page
+        from .page import render_page  # Only a page needs its libraries.
 
         data = self._data
         return render_page(
-            "report.html",
-            **data,
-            table=metric_table(data),
-            sample_line=sample_line(data),
-            calibration_plot=plots.calibration_plot,
-            transfer_plot=plots.transfer_plot,
+            "report.html", data=data, **data, table=_table(data), basis=_basis(data)
         )
 
     def _lines(self) -> list[str]:
-        return report_lines(self._data)
+        data = self._data
+        lines = [*wrap(data["headline"]), *wrap(_basis(data))]
+        rows = "later" if data["measured_on"] == "later rows" else "new"
+        lines += ["", f"On {rows} target rows, with 95% intervals"]
+        lines += (
+            _metric_lines(data)
+            if data["baselines"]
+            else ["  There are too few true labels to measure anything."]
+        )
+        drivers = [e["column"] for e in data["importance"] if e["loss_added"]["low"] > 0]
+        if drivers:
+            lines += ["", *wrap(f"It rests most on {', '.join(drivers[:_N_DRIVERS])}.")]
+        cells = [f"{cell['sentence']} ({cell['target_rows']:,} rows)" for cell in data["cells"]]
+        messages = [finding["message"] for finding in data["findings"]]
+        return [
+            *lines,
+            *list_lines("Sources and proxies, the best first", _source_items(data)),
+            *list_lines("Transfer map", cells if data["sources"] or not data["model"] else []),
+            *subgroup_lines(data),
+            *list_lines("Worth a look", messages, len(messages)),
+            *list_lines("Notes", [*filter(None, [flag_line(data)]), *data["notes"]]),
+        ]
+
+
+def _table(data: dict[str, Any]) -> Table:
+    names = dict(_MODEL_NAMES)
+    if data["outcome"] == "number":
+        names["majority"] = "Mean value"
+    if sum(source["kind"] == "proxy" for source in data["sources"]) > 1:
+        names["proxy"] = "Vote of the proxies"
+    for name, threshold in data["baseline_thresholds"].items():
+        names[name] += f" (at {threshold:g})"
+    models = {"model": data["metrics"], **data["baselines"]}
+    return metric_table(
+        {title: models[name] for name, title in names.items() if name in models}
+    )
+
+
+def _basis(data: dict[str, Any]) -> str:
+    """What the report rests on."""
+    line = f"{data['target_rows']:,} true labels"
+    if data["effective_rows"] < 0.95 * data["target_rows"]:
+        line += f" (worth {data['effective_rows']:,.0f} independent ones)"
+    if data["outcome"] == "two classes":
+        n_positive, name = data["positive_rows"], data["positive_class"]
+        line += f", of which {n_positive:,} are the positive class {name!r}"
+    line += f"; {sum(source['rows'] for source in data['sources']):,} source rows."
+    if data["measured_on"] == "later rows":
+        line += f" Measured on {data['measured_rows']:,} later rows, by fits to earlier ones."
+    return line
+
+
+def _metric_lines(data: dict[str, Any]) -> list[str]:
+    table = _table(data)
+    ours = table["This model"]
+    shown, width = list(ours)[:_N_COMPARED], max(map(len, table)) + 2
+    return [
+        *(f"  {name:<18}{value:>9}  {ends}" for name, (value, ends) in ours.items()),
+        "",
+        f"{'Compared with':<{width + 2}}" + "".join(f"{name:>12}" for name in shown),
+        *(
+            f"  {model:<{width}}" + "".join(f"{row[name][0]:>12}" for name in shown)
+            for model, row in table.items()
+        ),
+    ]
+
+
+def _source_items(data: dict[str, Any]) -> list[str]:
+    alone = {(entry["name"], entry["kind"]): entry["metrics"] for entry in data["labellers"]}
+    sources = {(source["name"], source["kind"]): source for source in data["sources"]}
+    items = []
+    for key in {**alone, **sources} if len(sources) > 1 else ():
+        facts = [f"{in_prose(m)} {figure(v, m)[0]}" for m, v in alone.get(key, {}).items()]
+        share = sources[key]["share"]
+        facts += ["no gain of its own" if not share else f"{share:.0%} of the gain"]
+        items.append(f"{key[0]}: {', '.join(facts)}")
+    return items

@@ -1,170 +1,177 @@
 """From an assessment to the plain data of a report."""
 
-from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from .._data.sample import Sample
-from .._inference.bins import weighted_bins
-from .._inference.intervals import FOLD_WIDENING, Interval, proportion, unknown
-from .._inference.metrics import Predictions, loss_saved, measure
-from .assessment import Assessment, MapCell, can_judge
-from .findings import show
+from .._inference.association import find_relevance
+from .._inference.intervals import Interval, scaled, unknown
+from .._inference.metrics import loss_saved
+from .._inference.subgroups import describe_subgroups
+from .._outcomes import Binary, Number, Outcome
+from .._strings import fold
+from .assessment import Assessment, can_judge
+from .baselines import expand, measure_baseline
+from .cells import describe_cell, describe_conditions
+from .headline import headline, judge, version_1_headline
+from .performance import describe_outcome, performance
 
-_WORTHWHILE = 0.02  # A gain below this share of the target-only loss is no benefit.
+__all__ = ["describe_conditions", "summarize"]
+
+_VERSION_1 = (
+    "This model was fitted by a version before 0.3. Its file holds the source's score of each "
+    "target row, and any proxy column is in both of the models that its gain compares. It has "
+    "no importances or subgroups. Fit it again for those."
+)
 
 
-def summarize(assessment: Assessment, positive: int, threshold: float) -> dict[str, Any]:
-    """JSON data, with class number `positive` as the positive class."""
-    rows, given = assessment.sample.rows, assessment.sample
-    sample = replace(given.take(rows), y=orient(given.y[rows], positive))
-    held_out, without = (
-        {name: orient(p[rows], positive) for name, p in part.items()}
-        for part in (assessment.held_out, assessment.without)
-    )
-    predictions = {
-        name: Predictions(p, sample, threshold, FOLD_WIDENING) for name, p in held_out.items()
-    }
-    measured = {name: measure(p) for name, p in predictions.items()}
-    for name in {"auc", "calibration_slope"} if measured else ():
-        measured["majority"][name] = unknown()  # A constant ranks nothing.
-
-    def gain_over(rival: np.ndarray | None) -> Interval:
-        if rival is None or not can_judge(sample):
-            return unknown()
-        return loss_saved(predictions["model"], rival)
-
-    gain = gain_over(held_out.get("target_only"))
-    rival_loss = measured["target_only"]["log_loss"]["estimate"] if measured else 0.0
-    verdict, headline = _judge(gain, rival_loss, bool(assessment.source_rows))
-    gains = {name: gain_over(p) for name, p in without.items()}
-    return {
+def summarize(
+    assessment: Assessment, positive: int, threshold: float, by: str | None
+) -> dict[str, Any]:
+    """JSON data. Of two classes, class number `positive` is the positive one."""
+    sample, outcome = assessment.sample, assessment.sample.outcome
+    model = None
+    if assessment.held_out:
+        model = assessment.predictions("model", threshold).oriented(positive)
+    n_positive = int((sample.y[sample.rows] == positive).sum())
+    data = {
         "estimator": assessment.estimator,
-        "verdict": verdict,
-        "headline": headline,
-        "gain": gain,
-        "positive_class": sample.outcome.classes.tolist()[positive],
-        "threshold": threshold,
-        "target_rows": len(rows),
+        **_verdict(assessment),
+        **describe_outcome(outcome, positive, threshold),
+        "target_rows": len(sample.rows),
         "effective_rows": sample.size,
-        "positive_rows": int(sample.y.sum()),
-        "sources": _sources(
-            assessment.source_rows, gains or dict.fromkeys(assessment.source_rows, gain)
-        ),
-        "metrics": measured.pop("model", {name: unknown() for name in sample.outcome.metrics}),
-        "baselines": measured,
-        "calibration": _calibration(held_out["model"][:, 0], sample) if held_out else [],
-        "cells": [_cell(cell, positive, threshold) for cell in assessment.cells],
-        "findings": [asdict(f) | {"columns": list(f.columns)} for f in assessment.findings],
+        "positive_rows": n_positive if isinstance(outcome, Binary) else None,
+        "measured_rows": len(model.means) if model else 0,
+        "measured_on": "later rows" if assessment.is_forward else "random folds",
+        **performance(outcome, model),
+        **_baselines(assessment, positive, threshold),
+        "labellers": _plain(assessment.labellers),
+        "importance": _plain(assessment.importance),
+        **_subgroups(assessment, by, positive),
+        "cells": [
+            describe_cell(cell, outcome, positive, threshold) for cell in assessment.cells
+        ],
+        "findings": [finding.to_dict() for finding in assessment.findings],
+        "checks": list(assessment.checks),
+        "model": _plain(assessment.about | {"files": assessment.files})
+        if assessment.about
+        else None,
+        "notes": [_VERSION_1] if assessment.is_version_1 else [],
+    }
+    lead = (
+        version_1_headline(data) if assessment.is_version_1 else headline(data, _loss(outcome))
+    )
+    return {"headline": " ".join(lead), "lead": lead} | data
+
+
+def _verdict(assessment: Assessment) -> dict[str, Any]:
+    gain = relative = _gain_over(assessment, "target_only")
+    if gain["estimate"] is not None:
+        rival = assessment.predictions("target_only")
+        loss = float(np.average(rival.losses + 1e-12, weights=rival.sample.weights))
+        relative = scaled(gain, rival.dispersion / loss)
+    sources = _sources(assessment, gain)
+    verdict = judge(relative, bool(sources))
+    relevance = (
+        _version_1_relevance(assessment) if assessment.is_version_1 else assessment.relevance
+    )
+    return {
+        "verdict": verdict,
+        "relevance": "related" if verdict == "helps" else relevance,
+        "reliance": assessment.reliance,
+        "gain": gain,
+        "relative_gain": relative,
+        "sources": sources,
+        "cheap_label": _plain(assessment.cheap_label),
     }
 
 
-def orient(probabilities: np.ndarray, positive: int) -> np.ndarray:
-    """From probabilities of the second class to those of the positive one."""
-    return probabilities if positive else 1 - probabilities
+def _gain_over(assessment: Assessment, rival: str) -> Interval:
+    if not assessment.held_out or not can_judge((model := assessment.predictions()).sample):
+        return unknown()
+    return loss_saved(model, assessment.predictions(rival).means)
 
 
-def describe_conditions(conditions: list[dict[str, Any]]) -> str:
-    """For example, "age < 40 and region == north"."""
-
-    def describe(condition: dict[str, Any]) -> str:
-        value = "" if condition["value"] is None else f" {show(condition['value'])}"
-        gaps = " (or missing)" if condition.get("or_missing") else ""
-        return f"{condition['feature']} {condition['operator']}{value}{gaps}"
-
-    return " and ".join(map(describe, conditions))
+def _version_1_relevance(assessment: Assessment) -> str:
+    """Without the features, a source that is reversed in part cannot be ruled out."""
+    sample, scores = assessment.sample, assessment.held_out.get("source_only")
+    if scores is None or not can_judge(sample):
+        return "unclear"
+    found = find_relevance([scores], sample, np.zeros((0, len(scores))), 0)
+    return "related" if found == "related" else "unclear"
 
 
-def _judge(gain: Interval, rival_loss: float, has_source: bool) -> tuple[str, str]:
-    if not has_source:
-        return "no benefit", "No source was used, so there is nothing to gain from one."
-    if gain["estimate"] is None:
-        return ("unclear", "There are too few true labels to tell whether the source helps.")
-    if gain["low"] > 0:
-        share = gain["estimate"] / rival_loss
-        return "helps", f"The source helps: it cuts the log loss by {share:.0%}."
-    if gain["high"] < _WORTHWHILE * rival_loss:
-        return ("no benefit", "The source brings no benefit: the target alone does as well.")
-    return ("unclear", "It is unclear whether the source helps. More true labels would tell.")
-
-
-def _sources(sizes: dict[str, int], gains: dict[str, Interval]) -> list[dict[str, Any]]:
-    credits = {name: max(gain["estimate"] or 0, 0) for name, gain in gains.items()}
+def _sources(assessment: Assessment, gain: Interval) -> list[dict[str, Any]]:
+    """Each source and proxy, with what the others would lose without it."""
+    sizes = {(name, "source"): size for name, size in assessment.source_rows.items()}
+    sizes |= {(name, "proxy"): 0 for name in assessment.about.get("proxies", ())}
+    gains = {(entry["name"], entry["kind"]): entry["gain"] for entry in assessment.labellers}
+    for name in assessment.without:
+        gains[name, "source"] = _gain_over(assessment, f"without {name}")
+    unused = assessment.about.get("unused", ()) if len(sizes) > 1 else ()
+    gains = gains or {key: gain for key in sizes if key[1] == "proxy" or key[0] not in unused}
+    gains = {key: dict(gains.get(key, scaled(gain, 0))) for key in sizes}
+    credits = {key: max(each["estimate"] or 0, 0) for key, each in gains.items()}
     total = sum(credits.values())
     return [
         {
             "name": name,
+            "kind": kind,
             "rows": size,
-            "gain": gains[name],
-            "share": credits[name] / total if total else None,
+            "gain": gains[name, kind],
+            "share": credits[name, kind] / total if total else None,
         }
-        for name, size in sizes.items()
+        for (name, kind), size in sizes.items()
     ]
 
 
-def _calibration(p: np.ndarray, sample: Sample) -> list[dict[str, Any]]:
-    n_bins = int(np.clip(sample.size // 20, 2, 10))
-    predicted, _, counts = weighted_bins(p, sample.y, sample.weights, n_bins)
-    bins = np.split(np.argsort(p, kind="stable"), np.cumsum(counts[:-1]).astype(int))
-    return [
-        {
-            "predicted": float(centre),
-            "observed": proportion(sample.y[rows], sample.take(rows), FOLD_WIDENING),
-            "rows": len(rows),
-        }
-        for centre, rows in zip(predicted, bins, strict=True)
-    ]
-
-
-def _cell(cell: MapCell, positive: int, level: float) -> dict[str, Any]:
-    order = slice(None, None, 1 if positive else -1)
-    source, target = orient(cell.curve, positive)[:, order]
-    readable = cell.relation in ("follows", "reversed")
-    threshold = _crossing(source, target, level) if readable else None
-    conditions = [dict(condition) for condition in cell.conditions]
-    points = np.vstack([orient(cell.points[:2], positive), cell.points[2]]).T[order]
-    place = f"Where {describe_conditions(conditions)}" if conditions else "Everywhere"
-    return {
-        "conditions": conditions,
-        "threshold": threshold,
-        "target_rows": cell.n_rows,
-        "source": cell.source,
-        "relation": cell.relation,
-        "sentence": f"{place}, {_reading(cell, threshold, target, level)}.",
-        "curve": {"source": source.tolist(), "target": target.tolist()},
-        "observed": [{"source": x, "target": y, "rows": int(n)} for x, y, n in points.tolist()],
+def _baselines(assessment: Assessment, positive: int, threshold: float) -> dict[str, Any]:
+    """From the same summaries whether or not the rows behind them are still there."""
+    measured = {
+        name: measure_baseline(name, assessment.predictions(name, threshold).oriented(positive))
+        for name in assessment.held_out
+        if name != "model" and name not in assessment.condensed
     }
+    moved = {}
+    for name, summary in assessment.condensed.items():
+        measured[name], used = expand(summary, positive, threshold)
+        if not np.isclose(used, threshold) and name != "source_label":  # That has no threshold.
+            moved[name] = used
+    return {"baselines": measured, "baseline_thresholds": moved}
 
 
-def _crossing(source: np.ndarray, target: np.ndarray, level: float) -> float | None:
-    steps = np.flatnonzero(np.diff(target >= level))
-    if not len(steps):
-        return None
-    pair = steps[len(steps) // 2] + np.arange(2)
-    pair = pair[np.argsort(target[pair])]
-    return float(np.interp(level, target[pair], source[pair]))
+def _subgroups(assessment: Assessment, by: str | None, positive: int) -> dict[str, Any]:
+    if by is None:
+        return {"by": None, "subgroups": []}
+    if not assessment.subgroups:
+        reason = (
+            "was fitted before version 0.3"
+            if assessment.is_version_1
+            else "has too few true labels or columns"
+        )
+        raise ValueError(
+            f"This model {reason}, so it has no subgroups. Evaluate it on labelled rows."
+        )
+    known = list(assessment.subgroups)
+    name = by if by in known else next((n for n in known if fold(n) == fold(str(by))), None)
+    if name is None:
+        raise ValueError(
+            f"There are no subgroups of {by!r}. The model keeps those of {known[:20]}."
+        )
+    summary, outcome = assessment.subgroups[name], assessment.sample.outcome
+    return {"by": name, "subgroups": describe_subgroups(summary, outcome, positive)}
 
 
-def _reading(cell: MapCell, threshold: float | None, target: np.ndarray, level: float) -> str:
-    odds = "even odds" if level == 0.5 else f"a probability of {level:g}"
-    if cell.relation == "unclear":
-        return "nothing can be said yet about how a source relates to the true labels"
-    if cell.relation == "useless":
-        return "the source says next to nothing about the true label"
-    subject = (
-        "a source probability"
-        if cell.source == "source"
-        else f"a probability from {cell.source}"
-    )
-    prefix = "the source is reversed: " if cell.relation == "reversed" else ""
-    if threshold is None:
-        side = "above" if target[0] >= level else "below"
-        return f"{prefix}the target stays {side} {odds} whatever the source says"
-    if prefix:
-        return f"{prefix}{subject} below {threshold:.2f} means more than {odds}"
-    if abs(threshold - level) < 0.05:
-        return f"{subject} of {threshold:.2f} means {odds}, much as it should"
-    if threshold < level:
-        return f"{subject} of {threshold:.2f} already means {odds}"
-    return f"it takes {subject} of {threshold:.2f} to mean {odds}"
+def _loss(outcome: Outcome) -> str:
+    if not isinstance(outcome, Number):
+        return "log loss"
+    return "Poisson deviance" if outcome.log_link else "squared error"
+
+
+def _plain(value: Any) -> Any:
+    """Stored data as JSON has them."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,92 +1,140 @@
-"""A report's words and tables, and their form in a terminal."""
+"""The words and tables that documents share, and their form in a terminal."""
 
+import math
 import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._inference.intervals import Interval
 
-_METRIC_NAMES = {
+METRIC_NAMES = {
     "error": "Error",
     "log_loss": "Log loss",
     "auc": "AUC",
     "brier": "Brier score",
     "precision": "Precision",
     "recall": "Recall",
+    "balanced_error": "Balanced error",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R squared",
+    "bias": "Bias",
     "calibration_slope": "Calibration slope",
 }
-_MODEL_NAMES = {
-    "model": "This model",
-    "target_only": "Target only",
-    "source_only": "Source only",
-    "recalibrated_source": "Source, recalibrated",
-    "proxy": "Proxy column",
-    "majority": "Majority class",
+_CHECK_NAMES = {
+    "leak": "a column that alone gives the label away",
+    "units": "columns in other units in the source",
+    "left out": "columns that cannot be used",
+    "repeated id": "a column that repeats like an id",
+    "unweighted audit": "audited rows that are unlike the rest",
+    "uncovered": "ranges and levels that the source lacks",
+    "time": "worse predictions on later dates",
+    "drift": "columns that are distributed unlike the target's",
+    "unusual values": "values unlike any of the fit",
+    "worse": "a higher loss than the report expected",
+    "miscalibrated": "predictions that are too high or too low overall",
 }
-_PERCENTAGES = ("error", "precision", "recall")
+_PERCENTAGES = ("error", "precision", "recall", "balanced_error")
+_AMOUNTS = ("rmse", "mae", "bias")  # in the user's units
+_WIDTH = 88
+_MOST_ITEMS = 8  # of a list in a terminal
+
+Table = dict[str, dict[str, tuple[str, str]]]
+
+
+def amount(value: float, digits: int = 3) -> str:
+    """A number of any size, with no exponent unless it is extreme."""
+    if not 1e-5 < abs(value) < 1e12:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+
+
+def chance(p: float) -> str:
+    """Two decimals, or as many as a rare chance needs."""
+    rarer = max(min(p, 1 - p), 1e-4)
+    return f"{p:.{max(2, -math.floor(math.log10(2 * rarer)) + (rarer < 0.05))}f}"
+
+
+def in_prose(metric: str) -> str:
+    name = METRIC_NAMES[metric]
+    return name if name.isupper() or metric in ("brier", "r2") else name.lower()
+
+
+def value_text(value: float, metric: str = "") -> str:
+    if metric in _AMOUNTS:
+        return amount(value)
+    return format(
+        value, ".1%" if metric in _PERCENTAGES else ".2f" if "slope" in metric else ".3f"
+    )
 
 
 def figure(interval: Interval, metric: str = "") -> tuple[str, str]:
     """The estimate and the interval, as text."""
     if interval["estimate"] is None:
         return "-", ""
-    form = ".1%" if metric in _PERCENTAGES else ".2f" if "slope" in metric else ".3f"
-    estimate, low, high = (format(interval[k], form) for k in ("estimate", "low", "high"))
+    estimate, low, high = (value_text(interval[k], metric) for k in ("estimate", "low", "high"))
     return estimate, f"{low} to {high}"
 
 
-def metric_table(data: dict[str, Any]) -> dict[str, dict[str, tuple[str, str]]]:
+def metric_table(models: Mapping[str, Mapping[str, Interval]]) -> Table:
     """Each model's figures, under their display names."""
-    models = {"model": data["metrics"], **data["baselines"]}
     return {
-        title: {name: figure(models[model][key], key) for key, name in _METRIC_NAMES.items()}
-        for model, title in _MODEL_NAMES.items()
-        if model in models
+        title: {
+            name: figure(metrics[key], key)
+            for key, name in METRIC_NAMES.items()
+            if key in metrics
+        }
+        for title, metrics in models.items()
     }
 
 
-def sample_line(data: dict[str, Any]) -> str:
-    """What the report rests on."""
-    line = f"{data['target_rows']:,} true labels"
-    if data["effective_rows"] < 0.95 * data["target_rows"]:
-        line += f" (worth {data['effective_rows']:,.0f} independent ones)"
-    n_source = sum(source["rows"] for source in data["sources"])
+def level_metric(data: Mapping[str, Any]) -> str:
+    """A metric that is written as observed and expected values are."""
+    return "mae" if data["outcome"] == "number" else "error"
+
+
+def checks_line(checks: Sequence[str]) -> str:
+    names = [_CHECK_NAMES[check] for check in checks if check in _CHECK_NAMES]
     return (
-        f"{line}, of which {data['positive_rows']:,} are the positive class "
-        f"{data['positive_class']!r}; {n_source:,} source rows."
+        f"The checks looked for: {'; '.join(names)}. They can miss other faults."
+        if names
+        else ""
     )
 
 
-def report_lines(data: dict[str, Any]) -> list[str]:
-    """The report for a terminal."""
-    lines = [data["headline"], sample_line(data)]
-    if data["gain"]["estimate"] is not None and data["sources"]:
-        lines.append("Gain in log loss: {} (95% interval {})".format(*figure(data["gain"])))
-    for source in data["sources"] if len(data["sources"]) > 1 else ():
-        share = "" if source["share"] is None else f", {source['share']:.0%} of the gain"
-        lines.append(f"  {source['name']}: {figure(source['gain'])[0]}{share}")
+def flag_line(data: Mapping[str, Any]) -> str:
+    """A warning that a threshold is past all predictions, or nothing."""
+    used = [row for row in data["thresholds"] if row["threshold"] == data["threshold"]]
+    if not used or used[0]["flagged"]["estimate"]:
+        return ""
+    return (
+        f"No row reaches the threshold of {data['threshold']:g}, so none is flagged. Choose a "
+        "lower one (--threshold) from the table of thresholds."
+    )
 
-    lines += ["", "On new target rows, with 95% intervals"]
-    if data["baselines"]:
-        table = metric_table(data)
-        lines += [
-            f"  {name:<18}{value:>7}  {ends}"
-            for name, (value, ends) in table["This model"].items()
-        ]
-        shown = ("Error", "Log loss", "AUC")
-        lines += ["", f"{'Compared with':<22}" + "".join(f"{name:>10}" for name in shown)]
-        lines += [
-            f"  {model:<20}" + "".join(f"{row[name][0]:>10}" for name in shown)
-            for model, row in table.items()
-        ]
-    else:
-        lines.append("  There are too few true labels to measure anything.")
 
-    sections = {
-        "Transfer map": [f"{c['sentence']} ({c['target_rows']:,} rows)" for c in data["cells"]],
-        "Worth a look": [finding["message"] for finding in data["findings"]],
-    }
-    for title, items in sections.items():
-        lines += ["", title] if items else []
-        for item in items:
-            lines += textwrap.wrap(item, 88, initial_indent="  - ", subsequent_indent="    ")
-    return lines
+def wrap(text: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, break_on_hyphens=False)
+
+
+def list_lines(title: str, items: Sequence[str], most: int = _MOST_ITEMS) -> list[str]:
+    """A titled list, or nothing if it is empty."""
+    if len(items) > most + 1:
+        items = [*items[:most], f"and {len(items) - most} more, in the page and the JSON"]
+    wrapped = (
+        textwrap.wrap(i, _WIDTH, initial_indent="  - ", subsequent_indent="    ") for i in items
+    )
+    return ["", title, *(line for lines in wrapped for line in lines)] if items else []
+
+
+def subgroup_lines(data: Mapping[str, Any]) -> list[str]:
+    metric = level_metric(data)
+
+    def describe(entry: dict[str, Any]) -> str:
+        name = f", {entry['class']}" if data["outcome"] == "classes" else ""
+        observed, ends = figure(entry["observed"], metric)
+        expected = value_text(entry["expected"], metric)
+        facts = f"observed {observed} ({ends}), expected {expected}"
+        return f"{entry['value']}{name}: {facts}, {entry['rows']:,} rows"
+
+    return list_lines(f"By {data['by']}", [*map(describe, data["subgroups"])], 4 * _MOST_ITEMS)

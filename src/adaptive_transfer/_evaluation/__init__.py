@@ -1,0 +1,1 @@
+"""Checking a fitted model on new rows."""

@@ -1,0 +1,109 @@
+"""Which of a model's columns have drifted, and how far that moves its predictions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._data.features import Feature
+from .._data.summaries import Profile
+from .._data.table import Table
+from .._outcomes import Binary, Number
+from .._report.assessment import Assessment, Finding
+from .._report.text import amount
+from .drift import Sizes, compare, restore
+
+_LEVEL = 0.025  # the chance of a false alarm, over all columns
+_MOST_ROWS, _MOST_EFFECTS = 2_000, 20  # that are predicted again, and for how many columns
+
+
+def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Profile]]:
+    """The target's or, if the model has had no target rows, its largest source's."""
+    features = [*model.encoder.features, *(p.feature for p in getattr(model, "proxies", ()))]
+    if not len(assessment.sample.rows) and getattr(model, "sources", ()):
+        features = list(max(model.sources, key=lambda source: source.n_rows).encoder.features)
+    return [
+        (feature, profile)
+        for feature in features
+        if (profile := assessment.profiles.get(feature.name, feature.profile))
+        and feature.kind != "date"  # Later times are only to be expected.
+        and feature.name not in assessment.time_columns
+    ]
+
+
+def find_drift(
+    model: Any, assessment: Assessment, table: Table, positive: int, n_jobs: int | None
+) -> list[dict[str, Any]]:
+    """An entry for each column that can be compared, the surest change first."""
+    profiles, sample = find_profiles(model, assessment), assessment.sample
+    # A person's rows may all be alike in a column, among the new rows as in the fit.
+    n_groups = len(np.unique(sample.groups[sample.rows])) or np.inf
+    n_new = table.n_rows * min(n_groups / max(len(sample.rows), 1), 1)
+    differences = [
+        (
+            compare(f, profile, f.read(table, "X"), Sizes(min(profile.size, n_groups), n_new)),
+            f,
+            profile,
+        )
+        for f, profile in profiles
+    ]
+    differences.sort(key=lambda found: found[0].p_value)
+    some = table.take(np.random.default_rng(0).permutation(table.n_rows)[:_MOST_ROWS])
+    entries, means = [], None
+    for place, (difference, feature, profile) in enumerate(differences):
+        drifted, effect = bool(difference.p_value * len(profiles) < _LEVEL), None
+        if drifted and place < _MOST_EFFECTS and not _reads_the_original(model):
+            means = model.means(some, n_jobs) if means is None else means
+            values = restore(feature, profile, feature.read(some, "X"))
+            as_before = replace(some, columns=some.columns | {feature.name: values})
+            effect = _effect(model.outcome, means, model.means(as_before, n_jobs), positive)
+        entries.append(
+            {
+                "column": feature.name,
+                "drifted": drifted,
+                "p_value": float(difference.p_value),
+                "what": difference.what,
+                "before": float(difference.before),
+                "now": float(difference.now),
+                "is_share": difference.is_share,
+                "effect": effect,
+            }
+        )
+    return entries
+
+
+def shown(entry: dict[str, Any], when: str) -> str:
+    return f"{entry[when]:.0%}" if entry["is_share"] else amount(entry[when], 4)
+
+
+def about_drift(entry: dict[str, Any], is_number: bool) -> Finding:
+    message = (
+        f"{entry['column']!r} has drifted: its {entry['what']} was {shown(entry, 'before')} in "
+        f"the fit, and is now {shown(entry, 'now')}."
+    )
+    if effect := entry["effect"]:
+        what = "prediction" if is_number else f"probability of {effect['class']!r}"
+        verb = "raises" if effect["shift"] > 0 else "lowers"
+        message += f" That {verb} the mean {what} by {amount(abs(effect['shift']), 2)}."
+    return Finding("drift", (entry["column"],), message)
+
+
+def _effect(outcome: Any, now: np.ndarray, before: np.ndarray, positive: int) -> dict[str, Any]:
+    """The mean change of a prediction, and its mean size. Of classes, the most affected."""
+    changes, label = outcome.decode(now) - outcome.decode(before), None
+    if not isinstance(outcome, Number):
+        head = (
+            positive if isinstance(outcome, Binary) else np.abs(changes.mean(axis=0)).argmax()
+        )
+        changes, label = changes[:, head], outcome.classes.tolist()[head]
+    return {
+        "class": label,
+        "shift": float(changes.mean()),
+        "size": float(np.abs(changes).mean()),
+    }
+
+
+def _reads_the_original(model: Any) -> bool:
+    """The user's own pipeline reads the table as it was given, so it would see no change."""
+    scorers = [s for source in getattr(model, "sources", ()) for s in source.scorers]
+    return any(hasattr(s, "estimator") and not s.scaler for s in scorers)

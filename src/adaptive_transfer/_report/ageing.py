@@ -1,0 +1,86 @@
+"""Whether a model does worse on later rows than random folds suggest."""
+
+import numpy as np
+
+from .._data.table import kind_of
+from .._inference.bins import midranks
+from .._inference.metrics import Predictions, loss_saved, measure
+from .._outcomes import Binary
+from .._target.fitting import TargetRows
+from .assessment import Finding, can_judge
+from .folds import forward_folds, rows_of
+from .held_out import Refitter
+from .text import figure, in_prose
+
+_MOST_DATES = 2  # columns that are tried, since each takes refits
+_FEWER_ROWS = 0.02  # the share of the loss that fitting fewer rows is allowed to cost
+_MANY_ROWS = 2_000  # With more, the last period is enough.
+_SAME_ORDER = 0.99  # a correlation of ranks
+_MOST_GAPS = 0.1
+
+UNMEASURED = Finding(
+    "time",
+    (),
+    "There are too few earlier rows, of other groups, to measure on later ones. These figures "
+    "come from random folds, and may be too optimistic for later rows.",
+)
+
+
+def date_columns(target: TargetRows) -> dict[str, np.ndarray]:
+    """As numbers. A row without a date counts as early, so it is never measured."""
+    found = {}
+    for name, values in target.rows.table.columns.items():
+        if kind_of(values) == "date" and np.isnat(values).mean() <= _MOST_GAPS:
+            found[name] = values.astype("datetime64[us]").astype(np.int64).astype(float)
+    # The latest dates are the likeliest to say when a row was observed.
+    latest = sorted(found, key=lambda name: (-np.median(found[name]), name))
+    return {name: found[name] for name in latest[:_MOST_DATES]}
+
+
+def about_ageing(
+    target: TargetRows, refitter: Refitter, at_random: Predictions
+) -> tuple[list[Finding], bool]:
+    """The finding for the first date column that gives one, and whether any was tried."""
+    was_tried = False
+    for name, time in date_columns(target).items():
+        folds = forward_folds(target.sample, time)
+        folds = folds[-1:] if len(time) > _MANY_ROWS else folds
+        if not folds or not can_judge(target.sample.take(rows := rows_of(folds))):
+            continue
+        was_tried, usual = True, at_random.take(rows)
+        later = usual._replace(means=refitter.means(folds)[rows])
+        loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
+        if loss_saved(usual, later.means)["low"] > _FEWER_ROWS * loss:
+            return [_describe(name, later, usual)], True
+    return [], was_tried
+
+
+def time_columns(target: TargetRows) -> tuple[str, ...]:
+    """Columns of numbers that are in the order of the given times."""
+    if target.time is None or len(np.unique(target.time)) < 2:
+        return ()
+    ranks = midranks(target.time)
+    return tuple(
+        feature.name
+        for feature, codes in zip(target.encoder.features, target.rows.codes.T, strict=True)
+        if feature.kind == "number"
+        and abs(np.corrcoef(midranks(codes), ranks)[0, 1]) > _SAME_ORDER
+    )
+
+
+def _describe(name: str, later: Predictions, usual: Predictions) -> Finding:
+    outcome = later.sample.outcome
+    metric = "log_loss" if len(outcome.classes) else "rmse"
+    shown = (metric, "auc") if isinstance(outcome, Binary) else (metric,)
+    facts = [
+        f"{in_prose(m)} {figure(ours, m)[0]} against {figure(theirs, m)[0]}"
+        for m, ours, theirs in zip(
+            shown, *(measure(p, shown).values() for p in (later, usual)), strict=True
+        )
+    ]
+    message = (
+        f"Fitted on rows with an earlier {name!r}, the model does worse on later ones than in "
+        f"random folds ({'; '.join(facts)}). If that column says when a row was observed, "
+        "these figures are too optimistic: pass it as time (--time)."
+    )
+    return Finding("time", (name,), message)

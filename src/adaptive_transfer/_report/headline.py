@@ -1,0 +1,92 @@
+"""The verdict, and the few sentences that a report leads with."""
+
+from typing import Any
+
+from .._inference.intervals import Interval
+from .text import in_prose, value_text
+
+_WORTHWHILE = 0.02  # A gain below this share of the target-only loss is no benefit.
+
+_NO_SOURCE = "No source was used, so there is nothing to gain from one."
+_TOO_FEW = "There are too few true labels to tell whether the source helps."
+
+
+def judge(relative_gain: Interval, has_source: bool) -> str:
+    if not has_source:
+        return "no benefit"
+    if relative_gain["estimate"] is None:
+        return "unclear"
+    if relative_gain["low"] > 0:
+        return "helps"
+    return "no benefit" if relative_gain["high"] < _WORTHWHILE else "unclear"
+
+
+def version_1_headline(data: dict[str, Any]) -> list[str]:
+    """A released file says what it said when it was written."""
+    gain = data["relative_gain"]["estimate"]
+    if not data["sources"] or gain is None:
+        return [_TOO_FEW if data["sources"] else _NO_SOURCE]
+    sentences = {
+        "helps": f"The source helps: it cuts the log loss by {gain:.0%}.",
+        "no benefit": "The source brings no benefit: the target alone does as well.",
+        "unclear": "It is unclear whether the source helps. More true labels would tell.",
+    }
+    return [sentences[data["verdict"]]]
+
+
+def headline(data: dict[str, Any], loss: str) -> list[str]:
+    """Whether the source is related, the reliance on it, the gain, and what to do."""
+    gain, kinds = data["relative_gain"], [source["kind"] for source in data["sources"]]
+    if not kinds or gain["estimate"] is None:
+        return [_TOO_FEW if kinds else _NO_SOURCE]
+    noun = "source" if "source" in kinds else "proxy"
+    subject = f"the {noun}" if len(kinds) == 1 else f"at least one {noun}"
+    if len(set(kinds)) > 1:
+        subject += " or proxy"
+    them = "it" if len(kinds) == 1 else "them"
+    relation = {
+        "related": f"{subject.capitalize()} is related to the true label"
+        + (", and helps." if data["verdict"] == "helps" else "."),
+        "unrelated": f"The {noun} is unrelated to the true label."
+        if len(kinds) == 1
+        else f"No {subject.removeprefix('at least one ')} is related to the true label.",
+        "unclear": f"It is unclear whether {subject} is related to the true label.",
+    }
+    estimate, low, high = (f"{round(100 * gain[end])}%" for end in ("estimate", "low", "high"))
+    return [
+        relation[data["relevance"]],
+        f"The model leans on {them} for {data['reliance']:.0%} of the variation in its "
+        "predictions.",
+        f"The gain over the target rows alone is {estimate} of the {loss} "
+        f"(95% interval {low} to {high}).",
+        _better_label(data["cheap_label"]) or _advice(data, them),
+    ]
+
+
+def _advice(data: dict[str, Any], them: str) -> str:
+    if data["verdict"] == "helps":
+        return f"Keep {them}."
+    if data["relevance"] == "unrelated":
+        return f"You can drop {them}."
+    if data["verdict"] == "no benefit":
+        return f"You can drop {them}: the target alone does as well."
+    if data["relevance"] == "related":
+        return f"Keep {them}: only more true labels could prove a gain."
+    return "More true labels would tell."
+
+
+def _better_label(found: dict[str, Any] | None) -> str:
+    if not found or found["label"] >= found["model"]:
+        return ""
+    metric, name = found["metric"], found["name"]
+    theirs, ours = (value_text(found[key], metric) for key in ("label", "model"))
+    facts = f"beats the model ({in_prose(metric)} {theirs} against {ours})"
+    if found["kind"] == "proxy":
+        return (
+            f"The cheap label {name!r} {facts}: use that column as it is, or label more rows."
+        )
+    owner = "The source's own cheap label" if name == "source" else f"The cheap label {name!r}"
+    return (
+        f"{owner} {facts}: if new rows will have it, add it as a column and name that in "
+        "proxy_feature (--proxy-feature)."
+    )

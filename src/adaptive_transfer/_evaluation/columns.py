@@ -20,8 +20,9 @@ _MOST_ROWS, _MOST_EFFECTS = 2_000, 20  # that are predicted again, and for how m
 def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Profile]]:
     """The target's or, if the model has had no target rows, its largest source's."""
     features = [*model.encoder.features, *(p.feature for p in getattr(model, "proxies", ()))]
-    if not len(assessment.sample.rows) and getattr(model, "sources", ()):
-        features = list(max(model.sources, key=lambda source: source.n_rows).encoder.features)
+    sources = getattr(model, "sources", ())
+    if not len(assessment.sample.rows) and sources:
+        features = list(max(sources, key=lambda source: source.n_rows).encoder.features)
     return [
         (feature, profile)
         for feature in features

@@ -127,7 +127,7 @@ def _levels(
     p_values = [_two_shares(*pair, sizes) for pair in zip(allowed, now, strict=True)]
     best = int(np.lexsort((-np.abs(now - shares), p_values))[0])
     name = repr(feature.levels[best]) if best < len(feature.levels) else "rare or new levels"
-    n_tests = max(np.count_nonzero(shares + now) - 1, 1)
+    n_tests = max(int(np.count_nonzero(shares + now)) - 1, 1)
     return Difference(n_tests * p_values[best], f"share of {name}", shares[best], now[best])
 
 

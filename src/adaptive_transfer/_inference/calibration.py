@@ -16,9 +16,9 @@ _ROWS_PER_BIN, _MOST_BINS = 20, 10
 def calibration(p: Predictions) -> list[dict[str, Any]]:
     """Bins of the prediction. Of several classes: how often the likeliest one is right."""
     sample, predicted = p.sample, p.means.max(axis=1)
-    observed, estimate = sample.y, proportion
+    observed, estimate = sample.y, mean if isinstance(sample.outcome, Number) else proportion
     if isinstance(sample.outcome, Number):
-        predicted, estimate = p.guesses, mean
+        predicted = p.guesses
     elif isinstance(sample.outcome, Classes):
         observed = p.guesses == sample.y
     bins = even_bins(predicted, int(np.clip(sample.size // _ROWS_PER_BIN, 2, _MOST_BINS)))

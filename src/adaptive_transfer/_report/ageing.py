@@ -48,7 +48,7 @@ def about_ageing(
         if not folds or not can_judge(target.sample.take(rows := rows_of(folds))):
             continue
         was_tried, usual = True, at_random.take(rows)
-        later = usual._replace(means=refitter.means(folds)[rows])
+        later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
         loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
         if loss_saved(usual, later.means)["low"] > _FEWER_ROWS * loss:
             return [_describe(name, later, usual)], True

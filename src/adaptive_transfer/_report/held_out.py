@@ -12,15 +12,15 @@ from .._target.weighting import weigh
 from .._threads import map_threads
 from .folds import Fold, cross_fit, random_folds
 
-_MANY_ROWS = 2_000  # With more, a few weights are the same whichever rows choose them.
+# Weights that are chosen from the fit's own cross-fitted means have seen a trace of every
+# fold. It is worth about half a nat in all (see `benchmarks/honesty.py`), so it matters only
+# with few rows. Those get weights from fits that have not seen the fold at all.
+_FEW_ROWS = 150
+_FEW_ROWS_IN_TIME = 2_000  # Later rows may differ in kind, so their trace is worth more.
 
 
 class Refitter:
-    """Fits the candidates once to each fold's rest, and weights them without the fold.
-
-    The weights come from the other rows' cross-fitted means. The fits behind those have seen
-    the fold, but `benchmarks/honesty.py` shows that so faint a trace does not flatter.
-    """
+    """Fits the candidates to each fold's rest, and weights them by the other rows' losses."""
 
     def __init__(
         self,
@@ -31,22 +31,33 @@ class Refitter:
     ) -> None:
         self._fitter, self._sample, self._n_jobs = fitter, sample, n_jobs
         self._fits: dict[bytes, CandidateFit] = {}
-        self._cross_fitted = self._cross_fit(sample) if cross_fitted is None else cross_fitted
-
-    def at_random(self) -> np.ndarray:
-        """Means in the fit's own folds, which takes no further fit."""
-        return cross_fit(
-            random_folds(self._sample, self._fitter.seed),
-            lambda fold: np.tensordot(self._weights(fold), self._cross_fitted[:, fold.rows], 1),
+        self._folds = random_folds(sample, fitter.seed)
+        self._cross_fitted = (
+            self._cross_fit(self._folds) if cross_fitted is None else cross_fitted
         )
 
-    def means(self, folds: Sequence[Fold], nested: bool = False) -> np.ndarray:
-        """If `nested`, the weights too come only from fits to a fold's rest."""
+    def at_random(self) -> np.ndarray:
+        """Means in the fit's own folds. With many rows this takes no further fit."""
+
+        def predict(fold: Fold) -> np.ndarray:
+            inner = []
+            if self._sample.size < _FEW_ROWS:
+                # The other outer folds, so the fit that goes without two serves them both.
+                others = (other.rows for other in self._folds if other is not fold)
+                inner = [Fold(rows, fold.rest.without(rows)) for rows in others]
+            return np.tensordot(self._weights(fold, inner), self._cross_fitted[:, fold.rows], 1)
+
+        return cross_fit(self._folds, predict)
+
+    def forward(self, folds: Sequence[Fold], is_nested: bool) -> np.ndarray:
+        """Means in other folds. If `is_nested`, the weights too have seen only their rests."""
+        is_nested &= len(self._sample.rows) < _FEW_ROWS_IN_TIME
         self._fit([fold.rest for fold in folds])
 
         def predict(fold: Fold) -> np.ndarray:
             (fit,) = self._fit([fold.rest])
-            return np.tensordot(self._weights(fold, nested), fit.means[:, fold.rows], 1)
+            inner = random_folds(fold.rest, self._fitter.seed) if is_nested else []
+            return np.tensordot(self._weights(fold, inner), fit.means[:, fold.rows], 1)
 
         return cross_fit(folds, predict)
 
@@ -54,19 +65,17 @@ class Refitter:
         """For each fold, a model that was fitted without it."""
         found = []
         for fold, (mixture, _) in zip(folds, self._fit([f.rest for f in folds]), strict=True):
-            weights = self._weights(fold)
+            weights = self._weights(fold, [])
             kept = tuple(mixture.candidates[number] for number in np.flatnonzero(weights))
             found.append(replace(mixture, candidates=kept, weights=weights[weights > 0]))
         return found
 
-    def _weights(self, fold: Fold, nested: bool = False) -> np.ndarray:
-        nested &= len(self._sample.rows) < _MANY_ROWS
-        means = self._cross_fit(fold.rest) if nested else self._cross_fitted
+    def _weights(self, fold: Fold, inner: Sequence[Fold]) -> np.ndarray:
+        means = self._cross_fit(inner) if inner else self._cross_fitted
         return weigh(self._fitter, fold.rest, means)
 
-    def _cross_fit(self, sample: Sample) -> np.ndarray:
+    def _cross_fit(self, folds: Sequence[Fold]) -> np.ndarray:
         """Each candidate's means: (n_candidates, n_rows, n_heads)."""
-        folds = random_folds(sample, self._fitter.seed)
         fits = self._fit([fold.rest for fold in folds])
         means = fits[0].means.copy()
         for fold, fit in zip(folds, fits, strict=True):

@@ -51,8 +51,8 @@ def shuffle_columns(
         mean((p.losses - intact.losses) / intact.dispersion, p.sample, p.widening)
         for p in altered
     ]
-    entries = ({"column": name, "loss_added": a} for name, a in zip(names, added, strict=True))
-    return tuple(sorted(entries, key=lambda entry: -entry["loss_added"]["estimate"]))
+    ranked = sorted(zip(names, added, strict=True), key=lambda pair: -pair[1]["estimate"])
+    return tuple({"column": name, "loss_added": interval} for name, interval in ranked)
 
 
 def likeliest_columns(

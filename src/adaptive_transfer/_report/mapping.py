@@ -172,9 +172,8 @@ def _curve(
     else:
         # Through summaries, since the curve would otherwise bend at each row's own value.
         levels = np.linspace(0, 1, _CURVE_POINTS)
-        scores = np.interp(
-            shown, *(smooth_quantiles(v, levels) for v in (reading.shown, reading.scores))
-        )
+        knots, heights = (smooth_quantiles(v, levels) for v in (reading.shown, reading.scores))
+        scores = np.interp(shown, knots, heights)
     target = np.interp(scores, GRID, means)
     return np.array(
         [shown, outcome.decode(target[:, None]) if isinstance(outcome, Number) else target]

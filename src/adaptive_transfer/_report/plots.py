@@ -27,8 +27,10 @@ def calibration_plot(bins: list[dict[str, Any]], outcome: str = "two classes") -
     def point(part: dict[str, Any], which: str) -> tuple[float, float]:
         return part["predicted"], part["observed"][which]
 
-    bars = [([point(part, "low"), point(part, "high")], _FAINT, _LINE) for part in bins]
-    series = [*bars, ([point(part, "estimate") for part in bins], _ACCENT, _DOTS)]
+    bars: list[Series] = [
+        ([point(part, "low"), point(part, "high")], _FAINT, _LINE) for part in bins
+    ]
+    series: list[Series] = [*bars, ([point(part, "estimate") for part in bins], _ACCENT, _DOTS)]
     values = [value for points, _, _ in bars for pair in points for value in pair]
     if outcome == "number":
         ends = _span(values)

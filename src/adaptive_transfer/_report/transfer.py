@@ -78,7 +78,7 @@ def _measure(
     folds = forward or random_folds(sample, target.seed)
 
     def hold_out(stage: Refitter) -> np.ndarray:
-        return stage.means(forward, nested=True) if forward else stage.at_random()
+        return stage.forward(forward, is_nested=True) if forward else stage.at_random()
 
     means = alone = hold_out(refitter)
     if labellers:
@@ -128,7 +128,7 @@ def _plain_baselines(
     ]:
         # Votes for a class add up, less for erring alike. Guesses at a number are averaged.
         divisor = len(votes) if isinstance(outcome, Number) else np.sqrt(len(votes))
-        found["proxy"] = outcome.confine(outcome.mean(sum(votes) / divisor))
+        found["proxy"] = outcome.confine(outcome.mean(np.sum(votes, axis=0) / divisor))
     return found
 
 

@@ -162,6 +162,11 @@ class Evaluator:
             )
         elif self._has_labels and not is_judged:
             notes.append("There are too few labels, now or in the fit, to compare the two.")
+        if len(np.unique(assessment.sample.weights[assessment.sample.rows])) > 1:
+            notes.append(
+                "The fit had sampling weights, but the new rows are taken as a uniform sample. "
+                "If they were chosen by a score or a cheap label, the comparison does not hold."
+            )
         return notes
 
 

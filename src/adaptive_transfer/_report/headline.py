@@ -52,7 +52,7 @@ def headline(data: dict[str, Any], loss: str) -> list[str]:
         else f"No {subject.removeprefix('at least one ')} is related to the true label.",
         "unclear": f"It is unclear whether {subject} is related to the true label.",
     }
-    estimate, low, high = (f"{round(100 * gain[end])}%" for end in ("estimate", "low", "high"))
+    estimate, low, high = (_percent(gain[end]) for end in ("estimate", "low", "high"))
     return [
         relation[data["relevance"]],
         f"The model leans on {them} for {data['reliance']:.0%} of the variation in its "
@@ -61,6 +61,11 @@ def headline(data: dict[str, Any], loss: str) -> list[str]:
         f"(95% interval {low} to {high}).",
         _better_label(data["cheap_label"]) or _advice(data, them),
     ]
+
+
+def _percent(share: float) -> str:
+    """An end of an interval must not seem to be 0 when it is just past it."""
+    return f"{share:.1%}" if 0 < abs(share) < 0.01 else f"{share:.0%}"
 
 
 def _advice(data: dict[str, Any], them: str) -> str:

@@ -72,7 +72,9 @@ def figure(interval: Interval, metric: str = "") -> tuple[str, str]:
     """The estimate and the interval, as text."""
     if interval["estimate"] is None:
         return "-", ""
-    estimate, low, high = (value_text(interval[k], metric) for k in ("estimate", "low", "high"))
+    ends = [interval[end] for end in ("estimate", "low", "high")]
+    noise = 1e-9 * (ends[2] - ends[1])  # A bias of zero comes with a rounding error.
+    estimate, low, high = (value_text(0 if abs(end) < noise else end, metric) for end in ends)
     return estimate, f"{low} to {high}"
 
 

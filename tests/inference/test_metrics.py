@@ -3,7 +3,7 @@ import numpy as np
 from adaptive_transfer._data.sample import Sample
 from adaptive_transfer._inference.intervals import FOLD_WIDENING
 from adaptive_transfer._inference.metrics import Predictions, measure
-from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._outcomes import BERNOULLI, Number
 
 
 def test_every_interval_covers_with_weights_and_groups():
@@ -20,4 +20,21 @@ def test_every_interval_covers_with_weights_and_groups():
     for name, true in truth.items():
         assert (
             np.mean([r[name]["low"] < true["estimate"] < r[name]["high"] for r in runs]) > 0.92
+        )
+
+
+def test_the_intervals_of_a_number_cover():
+    def draw(random, n_rows):
+        guesses = random.normal(size=n_rows)
+        y = 1 + 0.8 * guesses + random.normal(size=n_rows)
+        outcome = Number(np.zeros(0), 0, 1, -99, 99, False)
+        return measure(Predictions(guesses[:, None], Sample.simple(outcome, y)))
+
+    random = np.random.default_rng(0)
+    truth, runs = draw(random, 200_000), [draw(random, 150) for _ in range(200)]
+    for name, true in truth.items():
+        assert (
+            0.9
+            < np.mean([r[name]["low"] < true["estimate"] < r[name]["high"] for r in runs])
+            < 1
         )

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import situations
 from sklearn import metrics
+from sklearn.frozen import FrozenEstimator
 
 from adaptive_transfer import TransferClassifier, datasets
 from adaptive_transfer._estimators import transfer
@@ -41,16 +42,22 @@ def test_metrics_equal_scikit_learns(patients):
 
 
 def test_a_useless_source_is_not_credited_and_the_error_is_covered():
-    verdicts, covered = [], []
-    for seed in range(10):
-        situation = situations.sources(seed, ["unrelated"], n_target=60)
-        model = situation.fit(TransferClassifier(random_state=0))
-        data = model.report().to_dict()
+    source = situations.sources(100, ["unrelated"]).data
+    frozen = FrozenEstimator(
+        fit(X=None, y=None, X_source=source["X_source"], y_source=source["y_source"])
+    )
+    said, covered = [], []
+    for seed in range(20):
+        situation = situations.sources(seed, ["unrelated"], n_target=160)
+        model = TransferClassifier(source_estimator=frozen, random_state=0)
+        data = model.fit(situation.data["X"], situation.data["y"]).report().to_dict()
         error = data["metrics"]["error"]
-        verdicts.append(data["verdict"])
+        said += [data["verdict"], data["relevance"]]
         covered.append(error["low"] <= situation.error(model) <= error["high"])
-    assert "helps" not in verdicts
-    assert sum(covered) >= 9
+    # At rates of 5%, either bound fails about one time in sixty.
+    assert said.count("helps") <= 1
+    assert said.count("related") <= 3
+    assert sum(covered) >= 17
 
 
 def test_held_out_predictions_of_noise_are_no_better_than_chance(kind):
@@ -85,6 +92,7 @@ def test_the_map_shows_a_reversed_or_useless_source(name, verdict):
     )
     assert [cell["relation"] for cell in data["cells"]] == [name]
     assert data["verdict"] == verdict
+    assert data["relevance"] == ("related" if name == "reversed" else "unrelated")
 
 
 @pytest.mark.parametrize("n_target", [0, 1, 6])
@@ -94,6 +102,8 @@ def test_with_too_few_labels_it_invents_nothing(kind, n_target):
     assert (data["verdict"], data["gain"]["estimate"]) == ("unclear", None)
     assert data["metrics"]["error"]["estimate"] is None
     assert [cell["threshold"] for cell in data["cells"]] == [None]
+    assert data["relevance"] == "unclear"
+    assert "leak" not in data["checks"]
     assert "too few" in str(result)
     assert "too few" in result.to_html()
 
@@ -204,4 +214,4 @@ def test_the_page_in_a_browser(hostile, tmp_path, width):
     )
     seen = json.loads(re.search("<body>(.*)</body>", dom.stdout)[1])
     verdict = hostile.to_dict()["verdict"]
-    assert seen == [f"Transfer report: {verdict}", True, True, [True] * 3, 0]
+    assert seen == [f"Transfer report: {verdict}", True, True, [True] * 4, 0]

@@ -8,12 +8,12 @@ from .._inference.metrics import Predictions, loss_saved, measure
 from .._outcomes import Binary
 from .._target.fitting import TargetRows
 from .assessment import Finding, can_judge
-from .folds import forward_folds, rows_of
+from .folds import Fold, forward_folds, rows_of
 from .held_out import Refitter
 from .text import figure, in_prose
 
 _MOST_DATES = 2  # columns that are tried, since each takes refits
-_FEWER_ROWS = 0.02  # the share of the loss that fitting fewer rows is allowed to cost
+_SLIGHT = 0.02  # A loss that is higher by less than this share is as good as the same.
 _MANY_ROWS = 2_000  # With more, the last period is enough.
 _SAME_ORDER = 0.99  # a correlation of ranks
 _MOST_GAPS = 0.1
@@ -49,9 +49,11 @@ def about_ageing(
             continue
         was_tried, usual = True, at_random.take(rows)
         later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
-        loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
-        if loss_saved(usual, later.means)["low"] > _FEWER_ROWS * loss:
-            return [_describe(name, later, usual)], True
+        if _is_worse(later, usual):
+            # Earlier rows are also fewer. As few from any time must do better.
+            control = refitter.forward(_from_any_time(folds, target), is_nested=False)
+            if _is_worse(later, usual._replace(means=control[rows])):
+                return [_describe(name, later, usual)], True
     return [], was_tried
 
 
@@ -66,6 +68,24 @@ def time_columns(target: TargetRows) -> tuple[str, ...]:
         if feature.kind == "number"
         and abs(np.corrcoef(midranks(codes), ranks)[0, 1]) > _SAME_ORDER
     )
+
+
+def _is_worse(later: Predictions, other: Predictions) -> bool:
+    loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
+    return bool(loss_saved(other, later.means)["low"] > _SLIGHT * loss)
+
+
+def _from_any_time(folds: list[Fold], target: TargetRows) -> list[Fold]:
+    """The same periods, each held out in halves from fits to as many rows as came before it."""
+    sample, random, controls = target.sample, np.random.default_rng(target.seed), []
+    for rows, earlier in folds:
+        for half in sample.take(rows).folds(2, target.seed) or [np.arange(len(rows))]:
+            others = sample.without(np.isin(sample.groups, sample.groups[rows[half]]))
+            # Whole groups, since a few rows from each of many would teach more.
+            turns = random.permutation(sample.groups.max() + 1)[sample.groups[others.rows]]
+            spare = others.rows[np.argsort(turns, kind="stable")][len(earlier.rows) :]
+            controls.append(Fold(rows[half], others.without(spare)))
+    return controls
 
 
 def _describe(name: str, later: Predictions, usual: Predictions) -> Finding:

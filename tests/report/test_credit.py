@@ -1,0 +1,82 @@
+"""Which sources, proxies and columns a report credits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import situations
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from adaptive_transfer import TransferClassifier
+from adaptive_transfer._target.candidates import CandidateFitter
+
+
+def draw(n_rows, seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(n_rows, 3)), columns=["a", "b", "c"])
+    return X, 1 * (3 * X.a + X.b + random.logistic(size=n_rows) > 0).to_numpy()
+
+
+def flipped(y, share):
+    return y ^ (np.random.default_rng(round(100 * share)).random(len(y)) < share)
+
+
+(X, Y), (X_SOURCE, Y_SOURCE) = draw(200, 0), draw(800, 1)
+
+
+def test_proxies_alone_help_and_are_ranked():
+    table = X[["c"]].assign(poor=flipped(Y, 0.5), good=flipped(Y, 0.05), fair=flipped(Y, 0.25))
+    model = TransferClassifier(proxy_feature=["poor", "good", "fair"], random_state=0)
+    data = model.fit(table, Y).report().to_dict()
+    assert (data["verdict"], data["relevance"]) == ("helps", "related")
+    assert data["baselines"]["target_only"]["auc"]["estimate"] < 0.65
+    assert [entry["name"] for entry in data["labellers"]] == ["good", "fair", "poor"]
+    assert {source["name"]: source["share"] for source in data["sources"]}["good"] > 0.7
+    assert data["baselines"]["best_proxy"]["error"]["estimate"] == pytest.approx(
+        np.mean(table.good != Y)
+    )
+
+
+def test_a_cheap_label_that_beats_the_model_is_shown():
+    situation = situations.audit(0)
+    data = situation.fit(TransferClassifier(random_state=0)).report().to_dict()
+    error = np.mean(situation.data["y_source"][:200] != situation.data["y"])
+    assert data["baselines"]["source_label"]["error"]["estimate"] == pytest.approx(error)
+    assert "beats the model" in data["headline"]
+    assert "proxy_feature" in data["headline"]
+
+
+@pytest.mark.parametrize("learner", [None, make_pipeline(LogisticRegression())])
+def test_importance_goes_through_the_source(learner):
+    model = TransferClassifier(source_estimator=learner, random_state=7)
+    data = model.fit(X, Y, X_source=X_SOURCE, y_source=Y_SOURCE).report().to_dict()
+    added = {entry["column"]: entry["loss_added"] for entry in data["importance"]}
+    assert list(added) == ["a", "b", "c"]
+    assert added["a"]["low"] > 0.3
+    assert abs(added["c"]["estimate"]) < 0.03
+    assert data["reliance"] > 0.5
+    assert (data["model"]["seed"], data["model"]["columns"]) == (7, model.columns_)
+
+
+def test_a_received_source_is_checked_from_its_summaries():
+    sites = np.array(["north", "south", "east"])
+    theirs = TransferClassifier(random_state=0).fit(
+        None, None, X_source=X_SOURCE.assign(site=sites[np.arange(800) % 2]), y_source=Y_SOURCE
+    )
+    table = X.drop(columns="b").assign(c=X.c + 3, site=sites[np.arange(200) % 3])
+    model = TransferClassifier(source_estimator=FrozenEstimator(theirs), random_state=0)
+    found = [
+        (f["kind"], *f["columns"]) for f in model.fit(table, Y).report().to_dict()["findings"]
+    ]
+    assert sorted(found) == [("missing column", "b"), ("uncovered", "c"), ("uncovered", "site")]
+
+
+def test_the_refits_do_not_grow_with_the_sources(monkeypatch):
+    names = np.arange(800) % 4
+    model = TransferClassifier(random_state=0)
+    model.fit(X, Y, X_source=X_SOURCE, y_source=Y_SOURCE, source_names=names)
+    calls, fit = [], CandidateFitter.fit
+    monkeypatch.setattr(CandidateFitter, "fit", lambda *given: calls.append(1) or fit(*given))
+    assert len(model.report().to_dict()["labellers"]) == 4
+    assert len(calls) <= 10

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 from sklearn import metrics
 
-from adaptive_transfer import TransferClassifier, TransferRegressor
+from adaptive_transfer import TransferClassifier, TransferRegressor, datasets
 
 
 def draw(n_rows, seed):
@@ -39,13 +39,18 @@ def test_classes_with_a_source_that_confuses_two_in_one_place():
         1 - metrics.balanced_accuracy_score(y, guesses)
     )
     assert data["confusion"]["rows"] == metrics.confusion_matrix(y, guesses).tolist()
-    confused = [cell for cell in data["cells"] if "'top'" in cell["sentence"].split(";")[0]]
-    assert any(
-        c["conditions"][0]["feature"] == "b"
-        and "says 'low', the truth is 'top'" in c["sentence"]
-        for c in confused
-    )
+    sentences = [cell["sentence"] for cell in data["cells"]]
+    assert sum("says 'low', the truth is 'top'" in sentence for sentence in sentences) == 1
     assert "Which classes does the model confuse?" in report.to_html()
+
+
+def test_the_map_says_where_classes_are_confused():
+    model = TransferClassifier(random_state=0).fit(**datasets.triage().sample(2000, 600, 0))
+    cells = model.report().to_dict()["cells"]
+    (old,) = (c for c in cells if c["conditions"][0]["operator"] == ">=")
+    assert old["conditions"][0]["feature"] == "age"
+    truths = {answer["says"]: answer["truths"][0]["class"] for answer in old["confusions"]}
+    assert truths["serious"] == "urgent"
 
 
 def test_a_number_with_a_source_in_other_units_and_a_wild_value():

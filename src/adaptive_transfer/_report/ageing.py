@@ -49,10 +49,11 @@ def about_ageing(
             continue
         was_tried, usual = True, at_random.take(rows)
         later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
-        if _is_worse(later, usual):
+        loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
+        if loss_saved(usual, later.means)["low"] > _SLIGHT * loss:
             # Earlier rows are also fewer. As few from any time must do better.
             control = refitter.forward(_from_any_time(folds, target), is_nested=False)
-            if _is_worse(later, usual._replace(means=control[rows])):
+            if loss_saved(usual._replace(means=control[rows]), later.means)["low"] > 0:
                 return [_describe(name, later, usual)], True
     return [], was_tried
 
@@ -68,11 +69,6 @@ def time_columns(target: TargetRows) -> tuple[str, ...]:
         if feature.kind == "number"
         and abs(np.corrcoef(midranks(codes), ranks)[0, 1]) > _SAME_ORDER
     )
-
-
-def _is_worse(later: Predictions, other: Predictions) -> bool:
-    loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
-    return bool(loss_saved(other, later.means)["low"] > _SLIGHT * loss)
 
 
 def _from_any_time(folds: list[Fold], target: TargetRows) -> list[Fold]:

@@ -85,7 +85,7 @@ def real():
         kind = next(
             (k for k in ("shuffled", "part-reversed") if task.name.endswith(k)), "other"
         )
-        for size, repeats in ((60, 12), (200, 4)):
+        for size, repeats in ((60, 10), (200, 4)):
             cases = ((task, make, size, repeat) for repeat in range(repeats))
             runs.setdefault((kind, size), []).extend(in_parallel(run, cases))
     rows = [(*key, *summary([said for said, _ in runs[key]])) for key in sorted(runs)]
@@ -126,13 +126,13 @@ def simulated():
             return name, size, *summary(in_parallel(work, ((size, s) for s in range(n_runs))))
 
         unrelated = reusing(situations.sources(10_000, ["unrelated"]).data)
-        for size, n_runs in ((60, 150), (200, 100), (1000, 30)):
+        for size, n_runs in ((60, 100), (200, 80), (1000, 20)):
             yield row("Irrelevant source", partial(target_only, unrelated), size, n_runs)
         for name, kind in (("classes", TransferClassifier), ("number", TransferRegressor)):
             X, y = draw(10_000, 1500, lambda X: 2 * X[:, 4], name == "number")
             make = reusing({"X_source": X, "y_source": y}, kind)
             work = partial(other_outcome, make, name == "number")
-            yield row(f"Irrelevant source, {name}", work, 60, 60)
+            yield row(f"Irrelevant source, {name}", work, 60, 40)
         yield row("Audited rows in the source", partial(whole, situations.audit), 200, 30)
         yield row("Weights", partial(whole, situations.stratified), 400, 30)
         yield row("Groups of five", partial(whole, situations.patients), 300, 30)
@@ -160,7 +160,7 @@ def nesting():
 
     make = reusing(situations.sources(10_000, ["unrelated"]).data)
     header = ["Labels", "Runs", "Reused - nested", "Reused - truth"]
-    print_table("Log loss x 100", header, (row(make, size) for size in (60, 150, 300)))
+    print_table("Log loss x 100", header, (row(make, size) for size in (60, 150)))
 
 
 def dates():

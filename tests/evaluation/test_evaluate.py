@@ -56,9 +56,10 @@ def test_other_changes_are_told_apart(model, new_patients):
     X, y = new_patients
     assert found(model.evaluate(X.assign(ward="north"))) == [("drift", "ward")]
     assert found(model.evaluate(X.assign(age=np.nan))) == [("drift", "age")]
-    assert found(model.evaluate(X.assign(age=X.age.mask(X.index < 3, -999)))) == [
+    assert found(model.evaluate(X.assign(age=X.age.mask(X.index < 9, -999)))) == [
         ("unusual values", "age")
     ]
+    assert found(model.evaluate(X.assign(age=X.age.mask(X.index < 1, -999)))) == []
     scrambled = model.evaluate(X, np.random.default_rng(0).permutation(y))
     assert (found(scrambled), scrambled.to_dict()["status"]) == ([("worse",)], "degraded")
     assert ("miscalibrated",) in found(model.evaluate(X, np.full(600, "no")))

@@ -1,5 +1,7 @@
 """Which sources, proxies and columns a report credits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from adaptive_transfer import TransferClassifier
+from adaptive_transfer._report.labellers import find_labellers
+from adaptive_transfer._report.readings import judge_relevance
 from adaptive_transfer._target.candidates import CandidateFitter
 
 
@@ -70,6 +74,15 @@ def test_a_received_source_is_checked_from_its_summaries():
         (f["kind"], *f["columns"]) for f in model.fit(table, Y).report().to_dict()["findings"]
     ]
     assert sorted(found) == [("missing column", "b"), ("uncovered", "c"), ("uncovered", "site")]
+
+
+def test_a_faint_leaning_on_a_column_that_matters_is_not_a_related_source():
+    model = TransferClassifier(random_state=0).fit(X, Y, X_source=X_SOURCE, y_source=Y_SOURCE)
+    target = model._assessment.args[0]
+    scored = target.sources["source"]
+    faint = replace(target, sources={"source": replace(scored, scores=scored.scores / 50)})
+    assert judge_relevance(target, find_labellers(target)) == "related"
+    assert judge_relevance(faint, find_labellers(faint)) == "unrelated"
 
 
 def test_the_refits_do_not_grow_with_the_sources(monkeypatch):

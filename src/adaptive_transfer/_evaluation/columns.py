@@ -1,11 +1,13 @@
 """Which of a model's columns have drifted, and how far that moves its predictions."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._data.features import Feature
+from .._data.novelty import NoveltyTally
 from .._data.summaries import Profile
 from .._data.table import Table
 from .._outcomes import Binary, Number
@@ -13,6 +15,8 @@ from .._report.assessment import Assessment, Finding
 from .._report.text import amount
 from .drift import Sizes, compare, restore
 
+_COUNT = re.compile(r"in ([\d,]+) rows?(?=\.)")
+_FEWEST_UNUSUAL, _UNUSUAL_SHARE = 3, 0.01  # Any population has a stray row or two.
 _LEVEL = 0.025  # the chance of a false alarm, over all columns
 _MOST_ROWS, _MOST_EFFECTS = 2_000, 20  # that are predicted again, and for how many columns
 
@@ -87,6 +91,22 @@ def about_drift(entry: dict[str, Any], is_number: bool) -> Finding:
         verb = "raises" if effect["shift"] > 0 else "lowers"
         message += f" That {verb} the mean {what} by {amount(abs(effect['shift']), 2)}."
     return Finding("drift", (entry["column"],), message)
+
+
+def about_unusual(model: Any, table: Table) -> list[Finding]:
+    """Numbers such as -999 may be too few to move a distribution, and still be no accident."""
+    numbers = [name for name in table.columns if model.columns.get(name) == "number"]
+    tally, findings = NoveltyTally(model.encoders), []
+    tally.add(table.only(numbers))
+    for message in tally.messages():
+        for name in (name for name in numbers if message.startswith(f"{name!r} ")):
+            count = int(_COUNT.findall(message)[-1].replace(",", ""))
+            if count >= max(_FEWEST_UNUSUAL, _UNUSUAL_SHARE * table.n_rows):
+                share = f"{count / table.n_rows:.1%} of the rows"
+                findings.append(
+                    Finding("unusual values", (name,), _COUNT.sub(f"in {share}", message))
+                )
+    return findings
 
 
 def _effect(outcome: Any, now: np.ndarray, before: np.ndarray, positive: int) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._data.features import learn_feature
-from .._data.novelty import NoveltyTally
 from .._data.proxy import class_named
 from .._data.sample import Sample
 from .._data.summaries import FEWEST_ROWS
@@ -16,7 +15,7 @@ from .._inference.subgroups import MOST_VALUES, describe_subgroups, summarize_su
 from .._outcomes import Binary, Number, Outcome
 from .._report.assessment import Assessment, Finding, can_judge
 from .._report.performance import describe_outcome, performance
-from .columns import about_drift, find_drift
+from .columns import about_drift, about_unusual, find_drift
 from .evaluation import Evaluation
 from .holding import about_level, about_loss
 from .reservoir import Reservoir
@@ -47,13 +46,11 @@ class Evaluator:
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
         self._labelled = Reservoir(_MOST_PREDICTIONS // model.outcome.n_heads)
-        self._novelty = NoveltyTally(model.encoders)
 
     def add(
         self, table: Table, means: np.ndarray, labels: np.ndarray | None, by: np.ndarray | None
     ) -> None:
         """A row whose label is a gap counts for drift alone."""
-        self._novelty.add(table.only(table.columns.keys() - set(self._assessment.time_columns)))
         self._features.add(table.columns, table.n_rows)
         if labels is not None:
             self._has_labels, y = True, _encode(self._model.outcome, labels)
@@ -69,11 +66,12 @@ class Evaluator:
         table = Table(columns, next(iter(columns.values())).shape[0] if columns else 0)
         drift = find_drift(model, assessment, table, self._positive, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
+        steady = [entry["column"] for entry in drift if not entry["drifted"]]
         checks: dict[str, list[Finding]] = {}
         data = self._measure(checks) if self._has_labels else {}
         if drift:
             checks["drift"] = [about_drift(e, isinstance(outcome, Number)) for e in drifted]
-            checks["unusual values"] = self._unusual([entry["column"] for entry in drifted])
+            checks["unusual values"] = about_unusual(model, table.only(steady))
         return Evaluation(
             {
                 "estimator": assessment.estimator,
@@ -130,15 +128,6 @@ class Evaluator:
             raise ValueError(f"There are no subgroups of {name!r}: it {feature}.")
         summary = summarize_subgroups(feature, feature.read(table, "X"), new)
         return describe_subgroups(summary, new.sample.outcome, 1)
-
-    def _unusual(self, drifted: list[str]) -> list[Finding]:
-        """Values such as -999 may be too few to move a distribution."""
-        return [
-            Finding("unusual values", (name,), message)
-            for message in self._novelty.messages()
-            for name in self._model.columns
-            if message.startswith(f"{name!r} ") and name not in drifted
-        ]
 
     def _notes(self, compared: list[str], is_judged: bool) -> list[str]:
         """What could not be checked."""

@@ -10,6 +10,7 @@ from .._data.sample import Sample
 from .._inference.association import Relevance, find_relevance
 from .._inference.bins import even_bins
 from .._outcomes import Binary, Classes, Number
+from .._source.fitting import ScoredSource
 from .._target.fitting import TargetRows
 from .assessment import MapCell, can_judge
 from .confusions import map_confusions
@@ -19,6 +20,8 @@ from .mapping import Reading, blank_map, map_from_evidence, relevance_splits
 
 _MOST_MAPPED = 3  # sources, the best ones: a map of more is slow and no clearer
 _ENOUGH_TO_DISMISS = 500  # rows of a source whose labels the features do not predict
+_ENOUGH_TO_LEARN = 200  # rows, from which a real source gains more than a fit to noise does,
+_CHANCE_GAIN = 8.0  # which is a few nats
 _THIRDS = ("a low value", "a middling value", "a high value")
 
 
@@ -39,12 +42,26 @@ def judge_relevance(target: TargetRows, labellers: Sequence[Labeller]) -> Releva
     if not can_judge(target.sample) or not (target.sources or target.proxies):
         return "unclear"
     passes = relevance_splits(target.rows.codes, target.encoder.features)
-    scores = [score for one in labellers for score in _untaught_scores(target, one)]
+    aside = {name: scored for name, scored in target.sources.items() if _is_noise(scored)}
+    heard = [one for one in labellers if one.kind == "proxy" or one.name not in aside]
+    scores = [score for one in heard for score in _untaught_scores(target, one)]
     found = find_relevance(scores, target.sample, passes, target.seed)
-    # A source that was set aside may be too small to learn from, or right on audited rows.
-    aside = [scored for name, scored in target.sources.items() if name not in target.used]
-    is_open = any(s.source.n_rows < _ENOUGH_TO_DISMISS or s.audit for s in aside)
+    # A source that taught nothing may be too small to learn from, or right on audited rows.
+    is_open = any(s.source.n_rows < _ENOUGH_TO_DISMISS or s.audit for s in aside.values())
     return "unclear" if found == "unrelated" and is_open else found
+
+
+def _is_noise(scored: ScoredSource) -> bool:
+    """Whether its scores vary no more than a fit to noise would.
+
+    Such a fit may lean on a column that happens to matter in the target, and a test of ranks
+    would count that for the source, however faint the leaning is.
+    """
+    source, scores = scored.source, scored.scores[:, 0]
+    cumulant = source.outcome.cumulant
+    gain = source.n_rows * (cumulant(scores).mean() - cumulant(scores.mean(axis=0)[None])[0])
+    is_faint = source.n_rows >= _ENOUGH_TO_LEARN and gain < _CHANCE_GAIN
+    return bool(is_faint or not source.is_informative)
 
 
 def _untaught_scores(target: TargetRows, labeller: Labeller) -> list[np.ndarray]:

@@ -98,6 +98,7 @@ def test_thresholds_and_sentences_follow_rare_positives():
     assert len({row["flagged"]["estimate"] for row in data["thresholds"]}) >= 5
     assert data["decision_curve"][-1]["threshold"] < 0.3
     assert "--threshold" in str(report)
+    assert "<th>Recall</th>" not in report.to_html()
 
 
 @pytest.mark.parametrize("outcome", ["two", "several", "number"])

@@ -5,19 +5,18 @@ from scipy.special import ndtri
 
 from .._inference.calibration import levels
 from .._inference.intervals import linearize, margin
-from .._inference.metrics import Predictions, measure
+from .._inference.metrics import SLIGHT_LOSS, Predictions, measure
 from .._outcomes import Number
 from .._report.assessment import Finding
 from .._report.text import figure, in_prose, value_text
 
 # The chances of a false alarm. With that of drift they stay under 5%.
 _WORSE_LEVEL, _MISCALIBRATED_LEVEL = 0.01, 0.005
-_SLIGHT = 0.02  # A loss that is higher by less than this share is as good as the same.
 
 
 def about_loss(new: Predictions, expected: Predictions) -> list[Finding]:
     (now, before), error = _difference(new, new.losses, expected, expected.losses)
-    if now - before <= max(-ndtri(_WORSE_LEVEL) * error, _SLIGHT * before):
+    if now - before <= max(-ndtri(_WORSE_LEVEL) * error, SLIGHT_LOSS * before):
         return []
     metric = "rmse" if isinstance(new.sample.outcome, Number) else "log_loss"
     ours, theirs = (figure(measure(p, (metric,))[metric], metric)[0] for p in (new, expected))

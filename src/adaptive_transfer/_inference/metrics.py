@@ -22,6 +22,7 @@ from .intervals import (
     unknown,
 )
 
+SLIGHT_LOSS = 0.02  # Losses that differ by less than this share are as good as the same.
 THRESHOLD_METRICS = ("error", "precision", "recall")  # the only ones that a threshold moves
 
 _FITTING_LUCK = 2.0  # in nats: the usual cost of a few fitted parameters

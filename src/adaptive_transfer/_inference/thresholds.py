@@ -9,7 +9,7 @@ from .metrics import Predictions
 
 _STEPS = np.outer(10.0 ** np.arange(-5, 0), [1, 2, 5]).ravel()[:-2]  # round ones, up to 0.1
 _REACHED = 0.98  # The highest few probabilities would stretch every axis.
-_TABLE_ROWS, _CURVE_POINTS = 10, 50
+_TABLE_ROWS, _CURVE_POINTS = 12, 50
 
 
 def round_thresholds(p: Predictions, most: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._data.table import kind_of
 from .._inference.bins import midranks
-from .._inference.metrics import Predictions, loss_saved, measure
+from .._inference.metrics import SLIGHT_LOSS, Predictions, loss_saved, measure
 from .._outcomes import Binary
 from .._target.fitting import TargetRows
 from .assessment import Finding, can_judge
@@ -13,7 +13,6 @@ from .held_out import Refitter
 from .text import figure, in_prose
 
 _MOST_DATES = 2  # columns that are tried, since each takes refits
-_SLIGHT = 0.02  # A loss that is higher by less than this share is as good as the same.
 _MANY_ROWS = 2_000  # With more, the last period is enough.
 _SAME_ORDER = 0.99  # a correlation of ranks
 _MOST_GAPS = 0.1
@@ -50,7 +49,7 @@ def about_ageing(
         was_tried, usual = True, at_random.take(rows)
         later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
         loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
-        if loss_saved(usual, later.means)["low"] > _SLIGHT * loss:
+        if loss_saved(usual, later.means)["low"] > SLIGHT_LOSS * loss:
             # Earlier rows are also fewer. As few from any time must do better.
             control = refitter.forward(_from_any_time(folds, target), is_nested=False)
             if loss_saved(usual._replace(means=control[rows]), later.means)["low"] > 0:

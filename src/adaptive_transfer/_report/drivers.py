@@ -27,9 +27,8 @@ def column_importance(
 ) -> tuple[dict[str, Any], ...]:
     """Through the sources too, with as few refits as give enough held-out rows."""
     measured, table = rows_of(folds), target.rows.table
-    folds = folds[
-        : 1 + int(np.searchsorted(np.cumsum([len(f.rows) for f in folds]), MOST_ROWS))
-    ]
+    n_short = int((np.cumsum([len(fold.rows) for fold in folds]) < MOST_ROWS).sum())
+    folds = folds[: n_short + 1]
     rows = np.random.default_rng(target.seed).permutation(rows_of(folds))[:MOST_ROWS]
     mixtures = refitter.mixtures(folds)
     scorers = [scorer for source in model.sources for scorer in source.scorers]

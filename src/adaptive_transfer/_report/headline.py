@@ -3,9 +3,8 @@
 from typing import Any
 
 from .._inference.intervals import Interval
+from .._inference.metrics import SLIGHT_LOSS
 from .text import in_prose, value_text
-
-_WORTHWHILE = 0.02  # A gain below this share of the target-only loss is no benefit.
 
 _NO_SOURCE = "No source was used, so there is nothing to gain from one."
 _TOO_FEW = "There are too few true labels to tell whether the source helps."
@@ -18,7 +17,7 @@ def judge(relative_gain: Interval, has_source: bool) -> str:
         return "unclear"
     if relative_gain["low"] > 0:
         return "helps"
-    return "no benefit" if relative_gain["high"] < _WORTHWHILE else "unclear"
+    return "no benefit" if relative_gain["high"] < SLIGHT_LOSS else "unclear"
 
 
 def version_1_headline(data: dict[str, Any]) -> list[str]:

@@ -1,7 +1,9 @@
 """What `report()` returns."""
 
+from itertools import takewhile
 from typing import Any
 
+from .._inference.metrics import THRESHOLD_METRICS
 from .._outcomes import Binary
 from .assessment import Assessment
 from .document import Document
@@ -74,7 +76,8 @@ class Report(Document):
             if data["baselines"]
             else ["  There are too few true labels to measure anything."]
         )
-        drivers = [e["column"] for e in data["importance"] if e["loss_added"]["low"] > 0]
+        sure = takewhile(lambda entry: entry["loss_added"]["low"] > 0, data["importance"])
+        drivers = [entry["column"] for entry in sure]
         if drivers:
             lines += ["", *wrap(f"It rests most on {', '.join(drivers[:_N_DRIVERS])}.")]
         cells = [f"{cell['sentence']} ({cell['target_rows']:,} rows)" for cell in data["cells"]]
@@ -98,6 +101,14 @@ def _table(data: dict[str, Any]) -> Table:
     for name, threshold in data["baseline_thresholds"].items():
         names[name] += f" (at {threshold:g})"
     models = {"model": data["metrics"], **data["baselines"]}
+    if data["thresholds"] and all(m["precision"]["estimate"] is None for m in models.values()):
+        # Nothing flags a row, so these would be the same all the way down.
+        models = {
+            model: {
+                name: value for name, value in metrics.items() if name not in THRESHOLD_METRICS
+            }
+            for model, metrics in models.items()
+        }
     return metric_table(
         {title: models[name] for name, title in names.items() if name in models}
     )
@@ -119,8 +130,8 @@ def _basis(data: dict[str, Any]) -> str:
 
 def _metric_lines(data: dict[str, Any]) -> list[str]:
     table = _table(data)
-    ours = table["This model"]
-    shown, width = list(ours)[:_N_COMPARED], max(map(len, table)) + 2
+    (ours,) = metric_table({"": data["metrics"]}).values()
+    shown, width = list(table["This model"])[:_N_COMPARED], max(map(len, table)) + 2
     return [
         *(f"  {name:<18}{value:>9}  {ends}" for name, (value, ends) in ours.items()),
         "",

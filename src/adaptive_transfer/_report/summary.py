@@ -141,17 +141,13 @@ def _baselines(assessment: Assessment, positive: int, threshold: float) -> dict[
 
 
 def _subgroups(assessment: Assessment, by: str | None, positive: int) -> dict[str, Any]:
-    if by is None:
-        return {"by": None, "subgroups": []}
-    if not assessment.subgroups:
-        reason = (
-            "was fitted before version 0.3"
-            if assessment.is_version_1
-            else "has too few true labels or columns"
-        )
+    if by is not None and assessment.is_version_1:
         raise ValueError(
-            f"This model {reason}, so it has no subgroups. Evaluate it on labelled rows."
+            "This model was fitted before version 0.3, so it has no subgroups. Evaluate it on "
+            "labelled rows, or fit it again."
         )
+    if by is None or not assessment.held_out:
+        return {"by": by, "subgroups": []}
     known = list(assessment.subgroups)
     name = by if by in known else next((n for n in known if fold(n) == fold(str(by))), None)
     if name is None:

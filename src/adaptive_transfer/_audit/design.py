@@ -1,0 +1,105 @@
+"""Which rows each true label stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.sample import Sample
+from .._data.table import Table, as_text
+from .._outcomes import Number
+from .._strings import fold
+from .columns import BASIS, ERROR, LABEL, PICKED, PREDICTED
+from .inputs import FEWEST_LABELS, AuditInput
+from .selection import Stratum, find_strata
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the checked rows were sampled. Each array has a value for every row."""
+
+    weights: np.ndarray  # 1 / the chance of being checked, on any scale; 0 outside the sample
+    groups: np.ndarray
+    reached: np.ndarray  # False in a stratum that has no checked row
+    strata: list[Stratum]  # none if weights were given, and one if the rows look random
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.flatnonzero(self.weights)
+
+    @classmethod
+    def simple(cls, sampled: np.ndarray) -> "Design":
+        return cls(sampled.astype(float), np.arange(len(sampled)), np.ones(len(sampled), bool), [])
+
+    def sample(self, data: AuditInput) -> Sample:
+        rows = self.rows
+        _, groups = np.unique(self.groups[rows], return_inverse=True)
+        return Sample(data.outcome, data.y[rows], self.weights[rows], groups)
+
+
+def infer_design(data: AuditInput) -> Design:
+    reached = np.ones(len(data.y), bool)
+    if data.weights is not None:
+        weights = np.where(data.checked, data.weights, 0)
+        return Design(weights / weights.max(), data.groups, reached, [])
+    sampled = data.checked & ~_picked(data)
+    if sampled.sum() < FEWEST_LABELS:
+        raise ValueError(
+            f"Only {sampled.sum()} true labels were not picked on an earlier audit's advice. "
+            f"Check at least {FEWEST_LABELS} rows at random."
+        )
+    strata = find_strata(_visible(data), sampled, data.groups)
+    weights = np.zeros(len(sampled))
+    for _, rows in strata:
+        reached[rows] = (count := sampled[rows].sum()) > 0
+        weights[rows] = sampled[rows] * len(rows) / max(count, 1)
+    return Design(weights, data.groups, reached, strata)
+
+
+def segment_column(data: AuditInput) -> dict[str, np.ndarray]:
+    """`by`, as a category whatever it holds."""
+    names = np.full(len(data.y), None)
+    for value, rows in data.segments.items():
+        names[rows] = None if value is None else as_text(value)
+    return {data.by: names} if data.by else {}
+
+
+def _visible(data: AuditInput) -> Table:
+    """What rows are usually chosen by: the cheap labels, their summaries, and `by`."""
+    columns = segment_column(data) | data.cheap.columns
+    answers = np.array([v for v in data.verdicts.values() if not np.isnan(v).all()])
+    if len(answers) > 1 and isinstance(data.outcome, Number):
+        columns["labellers' range"] = np.fmax.reduce(answers) - np.fmin.reduce(answers)
+        columns["labellers' highest value"] = np.fmax.reduce(answers)
+    elif len(answers) > 1:
+        votes = {
+            f"votes for {as_text(label)}": (answers == number).sum(axis=0, dtype=float)
+            for number, label in enumerate(data.outcome.classes.tolist())
+        }
+        most = np.max(list(votes.values()), axis=0)
+        columns |= votes | {"dissenting votes": (~np.isnan(answers)).sum(axis=0) - most}
+    return Table(columns, len(data.y))
+
+
+def _picked(data: AuditInput) -> np.ndarray:
+    """The rows that were checked because of what an earlier audit wrote about them.
+
+    They are no sample of the others. Nor can they be weighted, since that audit gave
+    the rows that it knew no doubt at all.
+    """
+    earlier = {fold(name): values for name, values in data.earlier.columns.items()}
+    if BASIS not in earlier:
+        return np.zeros(len(data.y), bool)
+    basis = earlier.pop(BASIS)
+    picked, open_rows = data.checked & (basis == PICKED), np.flatnonzero(basis == PREDICTED)
+    if not data.checked[open_rows].any():
+        return picked
+    earlier.pop(LABEL, None)  # It follows the cheap labels, which strata can adjust for.
+    doubts = {
+        name: np.abs(values[open_rows]) if name.startswith(ERROR) else values[open_rows]
+        for name, values in earlier.items()
+        if values.dtype.kind == "f"
+    }
+    new = data.checked[open_rows]
+    if len(find_strata(Table(doubts, len(new)), new, data.groups[open_rows])) > 1:
+        picked[open_rows[new]] = True
+    return picked

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._audit.api import audit
     from ._estimators.neighbors import AdaptiveNeighborsClassifier
     from ._estimators.paper import ATLClassifier
     from ._estimators.persistence import load, save
@@ -15,6 +16,7 @@ __all__ = [
     "AdaptiveNeighborsClassifier",
     "TransferClassifier",
     "TransferRegressor",
+    "audit",
     "load",
     "save",
 ]
@@ -25,6 +27,7 @@ _HOMES = {
     "AdaptiveNeighborsClassifier": "._estimators.neighbors",
     "TransferClassifier": "._estimators.transfer",
     "TransferRegressor": "._estimators.transfer",
+    "audit": "._audit.api",
     "load": "._estimators.persistence",
     "save": "._estimators.persistence",
 }

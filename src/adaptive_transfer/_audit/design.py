@@ -26,10 +26,6 @@ class Design:
     def rows(self) -> np.ndarray:
         return np.flatnonzero(self.weights)
 
-    @classmethod
-    def simple(cls, sampled: np.ndarray) -> "Design":
-        return cls(sampled.astype(float), np.arange(len(sampled)), np.ones(len(sampled), bool), [])
-
     def sample(self, data: AuditInput) -> Sample:
         rows = self.rows
         _, groups = np.unique(self.groups[rows], return_inverse=True)

@@ -45,7 +45,10 @@ class _Sampled(NamedTuple):
 
     def spread(self, errors: np.ndarray) -> tuple[float, float]:
         """The variance of a total, were the rows independent and as they are grouped."""
-        influence, n_rows = np.sqrt(self.factors) * errors, max(effective_size(self.factors**0.5), 2)
+        influence, n_rows = (
+            np.sqrt(self.factors) * errors,
+            max(effective_size(self.factors**0.5), 2),
+        )
         together = np.square(np.bincount(self.groups, influence)).sum()
         return influence @ influence * n_rows / (n_rows - 1), together * (1 + 1 / self.freedom)
 
@@ -68,12 +71,19 @@ def estimate_mean(
     sampled = reached[design.weights[reached] > 0]
     known, n_open = values[sampled].sum(), len(reached) - len(sampled)
     if n_open and len(np.unique(design.groups[sampled])) > 1:
-        totals, n_blind = _totals(values, predicted, design, reached, span), len(rows) - len(reached)
+        totals, n_blind = (
+            _totals(values, predicted, design, reached, span),
+            len(rows) - len(reached),
+        )
     else:
         totals, n_blind = np.full(3, known), len(rows) - len(sampled)
     lowest, highest = span or (0, 1)
     low, estimate, high = (totals + n_blind * np.array([lowest, 0, highest])) / len(rows)
-    return {"estimate": None if n_blind else float(estimate), "low": float(low), "high": float(high)}
+    return {
+        "estimate": None if n_blind else float(estimate),
+        "low": float(low),
+        "high": float(high),
+    }
 
 
 def _totals(
@@ -87,7 +97,9 @@ def _totals(
     inside = design.weights[rows] > 0
     sampled, n_open = rows[inside], len(rows) - inside.sum()
     expansions = _expansions(design.weights[sampled], len(rows))
-    sample = _Sampled(sampled, expansions, np.unique(design.groups[sampled], return_inverse=True)[1])
+    sample = _Sampled(
+        sampled, expansions, np.unique(design.groups[sampled], return_inverse=True)[1]
+    )
     observed = values[sampled]
     plain = np.average(observed, weights=expansions)
     guesses = np.full(len(rows), plain) if predicted is None else predicted[rows]
@@ -99,7 +111,11 @@ def _totals(
     ends = observed.sum(), observed.sum() + n_open
     total = np.clip(total, *ends)
     variance = _variance_of_count(total, guesses, inside, errors - bias, sample)
-    quantile = stdtrit(sample.freedom, _UPPER_QUANTILE) if sample.is_grouped else ndtri(_UPPER_QUANTILE)
+    quantile = (
+        stdtrit(sample.freedom, _UPPER_QUANTILE)
+        if sample.is_grouped
+        else ndtri(_UPPER_QUANTILE)
+    )
 
     def excess(count: float) -> float:
         return abs(count - total) - quantile * np.sqrt(variance(count))
@@ -151,12 +167,18 @@ def _variance_of_count(
     # The sample's errors correct the model's. One more error keeps a clean sample in doubt.
     at_total = [np.interp(total, counts, column) for column in noise.T]
     expected = sample.factors @ np.take(at_total, bins[inside])
-    (alone, together), one = sample.spread(errors), np.average(sample.factors, weights=sample.factors)
+    (alone, together), one = (
+        sample.spread(errors),
+        np.average(sample.factors, weights=sample.factors),
+    )
     ratio = (alone + one) / (expected + one)
     surplus = max(ratio - 1, 0) * np.interp(total, counts, modelled)
     group_size = np.square(np.bincount(sample.groups)).sum() / len(errors)
     design_effect = max((together + one * group_size**2) / (alone + one * group_size), 1)
-    return lambda count: design_effect * (min(ratio, 1) * np.interp(count, counts, modelled) + surplus + _SURE**2)
+    return lambda count: (
+        design_effect
+        * (min(ratio, 1) * np.interp(count, counts, modelled) + surplus + _SURE**2)
+    )
 
 
 def _tilt(p: np.ndarray, tilt: np.ndarray) -> np.ndarray:

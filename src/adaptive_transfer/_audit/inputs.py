@@ -124,7 +124,9 @@ def _check_roles(table: Table, label: str, cheap: list[str], others: list[str | 
     for name in (label, *cheap):
         kind = kind_of(table.columns[name])
         if kind == "date" or (kind is None and name != label):
-            raise ValueError(f"Column {name!r} holds {'dates' if kind else 'only gaps'}, not labels.")
+            raise ValueError(
+                f"Column {name!r} holds {'dates' if kind else 'only gaps'}, not labels."
+            )
         if kind == "number":
             refuse_huge(table.columns[name], f"Column {name!r}")
 
@@ -138,7 +140,9 @@ def _is_filled_when_checked(table: Table, name: str, rows: np.ndarray) -> bool:
     is_usual = gaps(values) | (values == usual)
     is_filled = ~is_usual.reshape(len(values), -1).all(axis=1)
     n_checked = is_filled[rows].sum()
-    return bool(is_filled.sum() - n_checked < _STRAY_SHARE * min(n_checked, len(values) - len(rows)))
+    return bool(
+        is_filled.sum() - n_checked < _STRAY_SHARE * min(n_checked, len(values) - len(rows))
+    )
 
 
 def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
@@ -168,7 +172,9 @@ def _weights(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
             "chance that it was checked, or 0 if it was picked by hand."
         )
     if np.count_nonzero(weights[rows]) < FEWEST_LABELS:
-        raise ValueError(f"At least {FEWEST_LABELS} true labels need a weight above 0 in {name!r}.")
+        raise ValueError(
+            f"At least {FEWEST_LABELS} true labels need a weight above 0 in {name!r}."
+        )
     return weights
 
 

@@ -12,13 +12,26 @@ from .._data.table import Table, as_text, gaps
 from .._outcomes import Binary, Classes, Number, Outcome, of_classes
 from .._strings import fold
 
-_ABSTENTIONS = {"", "-1", "?", "abstain", "error", "n/a", "none", "refused", "unknown", "unsure"}
+_ABSTENTIONS = {
+    "",
+    "-1",
+    "?",
+    "abstain",
+    "error",
+    "n/a",
+    "none",
+    "refused",
+    "unknown",
+    "unsure",
+}
 
 
 def find_checked(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a true label, and those labels in the type that they came in."""
     distinct, numbers = table.factors(name)
-    rows = np.flatnonzero(np.array([*(as_text(v).strip() != "" for v in distinct), False])[numbers])
+    rows = np.flatnonzero(
+        np.array([*(as_text(v).strip() != "" for v in distinct), False])[numbers]
+    )
     labels = table.columns[name][rows]
     # A table holds booleans and integers as floats, and a categorical column as text.
     if table.named and nw.dependencies.is_into_dataframe(table.original):
@@ -41,7 +54,9 @@ def learn_outcome(
     if kind_of_outcome(labels, option) == "number":
         return Number.learn(as_numbers(labels, f"The label {name!r}"))
     if len(set(labels.tolist())) > MOST_CLASSES:
-        raise ValueError(f"The label {name!r} has more than the limit of {MOST_CLASSES} classes.")
+        raise ValueError(
+            f"The label {name!r} has more than the limit of {MOST_CLASSES} classes."
+        )
     if labels.dtype.kind == "f" and not np.any(labels % 1):
         labels = labels.astype(np.int64)
     seen = sorted(set(labels.tolist()))
@@ -89,7 +104,9 @@ def _unseen_classes(table: Table, name: str, seen: list[Any], rows: np.ndarray) 
     is_yes_or_no = {fold(as_text(label)) for label in seen} <= {*YES, *NO}
     if is_yes_or_no and (len(seen) == 2 or isinstance(seen[0], bool)):
         return []
-    given, tested = (np.bincount(n + 1, minlength=len(distinct) + 1)[1:] for n in (numbers, numbers[rows]))
+    given, tested = (
+        np.bincount(n + 1, minlength=len(distinct) + 1)[1:] for n in (numbers, numbers[rows])
+    )
     # An answer that several checked rows got, and none deserved, is no class.
     is_open = (tested < FEWEST_ROWS) | (len(seen) == 1)
     return [

@@ -65,7 +65,9 @@ def cross_fit(
     heard = [opinion.take(sampled) for opinion in opinions]
     fitter = CandidateFitter(encoder, rows.take(sampled), sample, heard, importance, seed)
     folds = sample.folds(int(np.clip(_FOLD_ROWS // len(sampled), 2, N_FOLDS)), seed)
-    mixtures = map_threads(lambda f: fit_mixture(fitter, sample.without(f), 1)[0], folds, n_jobs)
+    mixtures = map_threads(
+        lambda f: fit_mixture(fitter, sample.without(f), 1)[0], folds, n_jobs
+    )
     means, held_out = 0.0, np.empty((len(sampled), data.outcome.n_heads))
     for fold, mixture in zip(folds, mixtures, strict=True):
         found = mixture.means(rows, opinions, n_jobs)

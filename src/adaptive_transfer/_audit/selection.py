@@ -42,7 +42,9 @@ class Codes:
         encoder = Encoder.learn(table, everyone, {}, role="table")
         return cls(encoder.features, encoder.encode(table, "table").codes)
 
-    def splits(self, rows: np.ndarray, most: int) -> Iterator[tuple[list[Condition], np.ndarray]]:
+    def splits(
+        self, rows: np.ndarray, most: int
+    ) -> Iterator[tuple[list[Condition], np.ndarray]]:
         """For each column that varies among `rows`: its splits, and which rows pass each."""
         for column, feature in enumerate(self.features):
             found, passes = propose_splits(self.values[rows, column, None], (feature,), most)

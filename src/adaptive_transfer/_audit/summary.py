@@ -1,0 +1,134 @@
+"""From a fitted audit to its plain data."""
+
+from typing import Any
+
+import numpy as np
+
+from .._report.summary import describe_conditions
+from .fitted import Fitted
+from .labellers import describe_labellers
+from .rates import describe_rows, describe_segments, value_of_labels
+from .selection import best_split
+
+_UNEVEN_LEVEL = 0.001
+_FEW_GROUPS = 15
+_MOST_NAMED = 3  # strata in one sentence
+
+
+def summarize(fitted: Fitted) -> dict[str, Any]:
+    data = fitted.data
+    table = describe_rows(fitted, np.arange(len(data.y)))
+    return {
+        "label": data.label,
+        "outcome": "number" if fitted.is_number else "classes",
+        **table,
+        **value_of_labels(table),
+        "sampling": _sampling(fitted),
+        "by": data.by,
+        "segments": describe_segments(fitted),
+        "labellers": describe_labellers(fitted),
+        "findings": [
+            {"kind": kind, "columns": columns, "message": message}
+            for kind, columns, message in (*_about_sampling(fitted), *_about_columns(fitted))
+        ],
+    }
+
+
+def _sampling(fitted: Fitted) -> dict[str, Any]:
+    strata, group = fitted.design.strata, fitted.data.roles.groups
+    columns = list(dict.fromkeys(c["feature"] for s in strata for c in s.conditions))
+    if not strata:
+        method = "weights"
+        assumption = (
+            "The weights are assumed to be in proportion to 1 / the chance that a row was "
+            "checked, and every row to have had some chance."
+        )
+    elif not columns:
+        method, assumption = "random", "The checked rows are assumed to be a random sample."
+    else:
+        method = "adjusted"
+        assumption = (
+            f"The checked rows differ from the rest in {', '.join(map(repr, columns))}, so "
+            "the figures are adjusted for that. Among rows that are alike in this, the "
+            "checked ones are assumed to be a random sample."
+        )
+    if group:
+        assumption += f" Rows with the same {group!r} are not taken to be independent."
+    return {
+        "method": method,
+        "assumption": assumption,
+        "adjusted_for": columns,
+        "group": group,
+        "strata": [
+            {"conditions": cell, "rows": len(rows), "checked_rows": fitted.count_sampled(rows)}
+            for cell, rows in (strata if columns else ())
+        ],
+    }
+
+
+def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
+    data, design, found = fitted.data, fitted.design, []
+    if empty := [s.conditions for s in design.strata if not design.reached[s.rows[0]]]:
+        places = ", or where ".join(map(describe_conditions, empty[:_MOST_NAMED]))
+        span = " They assume values within the range of the labels given." * fitted.is_number
+        message = (
+            f"No row was checked where {places}. So {np.mean(~design.reached):.0%} of the "
+            f"table is unknown, and there are bounds in place of estimates.{span} Check some "
+            "of those rows at random."
+        )
+        columns = list(dict.fromkeys(c["feature"] for cell in empty for c in cell))
+        found.append(("unchecked stratum", columns, message))
+    if n_picked := int(data.checked.sum()) - len(design.rows):
+        why = (
+            "have a weight of 0"
+            if data.weights is not None
+            else "favour rows that an earlier audit doubted"
+        )
+        message = (
+            f"{n_picked:,} true labels {why}. They correct their own rows, but are left out "
+            "of the figures. To narrow the intervals, check rows at random."
+        )
+        found.append(("picked rows", [], message))
+    n_groups = len(np.unique(design.groups[design.rows]))
+    if data.roles.groups and n_groups < _FEW_GROUPS:
+        message = (
+            f"The true labels come from only {n_groups} groups, so the intervals are rough."
+        )
+        found.append(("few groups", [data.roles.groups], message))
+    if name := _uneven_feature(fitted):
+        message = (
+            f"The checked rows differ from the rest in {name!r}, and no figure is adjusted "
+            "for that. If they were chosen by it, give weights or name it as `by`."
+        )
+        found.append(("unweighted audit", [name], message))
+    return found
+
+
+def _uneven_feature(fitted: Fitted) -> str | None:
+    """A column that tells checked rows from the rest, within a stratum."""
+    design, codes = fitted.design, fitted.codes
+    for _, rows in design.strata:
+        p_value, split = best_split(codes, rows, design.weights[rows] > 0, design.groups[rows])
+        if split and p_value * len(design.strata) < _UNEVEN_LEVEL:
+            return codes.features[split.column].name
+    return None
+
+
+def _about_columns(fitted: Fitted) -> list[tuple[str, list[str], str]]:
+    data = fitted.data
+    found = [
+        ("left out", [name], f"{name!r} was left out: it is filled in only for checked rows.")
+        for name in data.left_out
+    ]
+    for name, verdicts in data.verdicts.items():
+        if np.isnan(verdicts).all():
+            message = (
+                f"{name!r} gives no {'number' if fitted.is_number else 'class'} of "
+                f"{data.label!r}. It is used to predict, but its error cannot be measured."
+            )
+            found.append(("unnamed answers", [name], message))
+    seen = set(data.y[data.checked].tolist())
+    if unseen := [c for k, c in enumerate(data.outcome.classes.tolist()) if k not in seen]:
+        message = f"No checked row has the class {', '.join(map(repr, unseen))}."
+        found.append(("unseen class", [data.label], message))
+    return found

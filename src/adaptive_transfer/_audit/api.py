@@ -6,9 +6,10 @@ from typing import Any
 from .._estimators.base import draw_seed
 from .._threads import serial_blas
 from .design import infer_design
+from .evidence import gather_evidence
 from .fitted import Fitted
 from .inputs import check_input
-from .predictions import cross_fit, gather_evidence
+from .predictions import cross_fit
 from .result import Audit
 from .rows import describe_each_row
 from .summary import summarize

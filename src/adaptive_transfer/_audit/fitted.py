@@ -8,6 +8,7 @@ import numpy as np
 from .._data.table import Table
 from .._outcomes import Number
 from .design import Design, segment_column
+from .estimates import Span
 from .inputs import FEWEST_LABELS, AuditInput
 from .selection import Codes
 
@@ -25,12 +26,12 @@ class Fitted:
         return isinstance(self.data.outcome, Number)
 
     @cached_property
-    def span(self) -> tuple[float, float] | None:
-        """The least and the greatest value that anybody gave to a row, if they are numbers."""
+    def span(self) -> Span | None:
+        """For a number, from the least to the greatest value that anybody gave to a row."""
         if not self.is_number:
             return None
         values = np.concatenate([self.data.y, *self.data.verdicts.values()])
-        return float(np.nanmin(values)), float(np.nanmax(values))
+        return Span(np.nanmin(values), np.nanmax(values), _rare_error(self.data))
 
     @cached_property
     def codes(self) -> Codes:
@@ -48,3 +49,16 @@ class Fitted:
 
     def has_too_few(self, rows: np.ndarray) -> bool:
         return self.count_sampled(rows) < min(FEWEST_LABELS, len(rows))
+
+
+def _rare_error(data: AuditInput) -> float:
+    """Where most labels equal a cheap one, or each other, the exceptions are easily missed.
+
+    This is the size that one of them may have, and otherwise 0.
+    """
+    y = data.y[data.checked]
+    unusual = (y - np.median(y))[y != np.median(y)]
+    if 0 < 2 * len(unusual) < len(y):
+        return float(np.sqrt(np.mean(unusual**2)))
+    is_exact = any(np.mean(v[data.checked] == y) > 0.5 for v in data.verdicts.values())
+    return float(y.std() * is_exact)

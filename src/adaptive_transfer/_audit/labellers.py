@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._inference.intervals import Interval, unknown
-from .estimates import estimate_mean
+from .estimates import Span, estimate_mean
 from .fitted import Fitted
 from .regions import FALSE_ALARMS, find_failures
 
@@ -26,8 +26,8 @@ def describe_labellers(fitted: Fitted) -> list[dict[str, Any]]:
             "checked_rows": fitted.count_sampled(rows),
             "error": _error(fitted, verdicts, rows),
         }
-        if fitted.is_number:
-            entry["bias"] = _bias(fitted, verdicts, rows)
+        if fitted.span:
+            entry["bias"] = _bias(fitted, verdicts, rows, fitted.span)
         entry["confusions"] = [] if fitted.is_number else _confusions(fitted, verdicts)
         entry["failures"] = []
         for cell, inside in find_failures(
@@ -59,22 +59,23 @@ def _losses(fitted: Fitted, verdicts: np.ndarray) -> np.ndarray:
 
 def _error(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray) -> Interval:
     """The share of wrong answers, or the mean absolute error of numbers."""
-    losses, design = _losses(fitted, verdicts), fitted.design
-    if not fitted.span:
+    losses, design, span = _losses(fitted, verdicts), fitted.design, fitted.span
+    if not span:
         return estimate_mean(losses, chance_wrong(fitted.predicted, verdicts), design, rows)
     if not len(rows) or fitted.has_too_few(rows):
         return unknown()
-    found = estimate_mean(losses, None, design, rows, (0, np.ptp(fitted.span)))
+    sizes = Span(0, span.highest - span.lowest, span.slip)
+    found = estimate_mean(losses, None, design, rows, sizes)
     return found | {"low": max(found["low"], 0.0)}
 
 
-def _bias(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray) -> Interval:
+def _bias(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray, span: Span) -> Interval:
     """The mean of the labeller's value minus the true one."""
     if fitted.has_too_few(rows):
         return unknown()
-    reach = np.ptp(fitted.span or 0)
+    reach = span.highest - span.lowest
     excess, expected = verdicts - fitted.data.y, verdicts - fitted.predicted[:, 0]
-    return estimate_mean(excess, expected, fitted.design, rows, (-reach, reach))
+    return estimate_mean(excess, expected, fitted.design, rows, Span(-reach, reach, span.slip))
 
 
 def _confusions(fitted: Fitted, verdicts: np.ndarray) -> list[dict[str, Any]]:

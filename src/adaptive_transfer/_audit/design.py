@@ -12,6 +12,8 @@ from .columns import BASIS, ERROR, LABEL, PICKED, PREDICTED
 from .inputs import FEWEST_LABELS, AuditInput
 from .selection import Stratum, find_strata
 
+_FEWEST_GROUPS = 3  # one to fit a model, one to weight it and one to measure it
+
 
 @dataclass(frozen=True)
 class Design:
@@ -36,13 +38,10 @@ def infer_design(data: AuditInput) -> Design:
     reached = np.ones(len(data.y), bool)
     if data.weights is not None:
         weights = np.where(data.checked, data.weights, 0)
+        _refuse_too_few(data, weights > 0, "have a weight above 0")
         return Design(weights / weights.max(), data.groups, reached, [])
     sampled = data.checked & ~_picked(data)
-    if sampled.sum() < FEWEST_LABELS:
-        raise ValueError(
-            f"Only {sampled.sum()} true labels were not picked on an earlier audit's advice. "
-            f"Check at least {FEWEST_LABELS} rows at random."
-        )
+    _refuse_too_few(data, sampled, "were not picked on an earlier audit's advice")
     strata = find_strata(_visible(data), sampled, data.groups)
     weights = np.zeros(len(sampled))
     for _, rows in strata:
@@ -57,6 +56,16 @@ def segment_column(data: AuditInput) -> dict[str, np.ndarray]:
     for value, rows in data.segments.items():
         names[rows] = None if value is None else as_text(value)
     return {data.by: names} if data.by else {}
+
+
+def _refuse_too_few(data: AuditInput, sampled: np.ndarray, which: str) -> None:
+    if (count := sampled.sum()) < FEWEST_LABELS:
+        raise ValueError(f"Only {count} true labels {which}. An audit needs {FEWEST_LABELS}.")
+    if (count := len(np.unique(data.groups[sampled]))) < _FEWEST_GROUPS:
+        raise ValueError(
+            f"The true labels come from only {count} of the groups in {data.roles.groups!r}. "
+            f"An audit needs {_FEWEST_GROUPS}, and many more for a useful interval."
+        )
 
 
 def _visible(data: AuditInput) -> Table:

@@ -17,7 +17,7 @@ from .._source.opinions import Opinion, proxies_opinion
 from .._source.overlap import Overlap
 from .inputs import AuditInput
 
-_MOST_SOURCE_ROWS = 20_000  # More cheap labels would cost time and barely narrow an interval.
+_MOST_SOURCE_ROWS = 12_000  # More cheap labels would cost time and barely narrow an interval.
 _USUAL_KAPPA = 0.7  # a labeller's agreement with the truth, beyond chance
 _SHARPNESS = 3  # Times this, a vote for a class is as good as certain.
 _EVEN_SHARE = 0.1  # of the labellers' weight, so that true labels can still raise any of them
@@ -94,12 +94,14 @@ def _allow_for_rarity(
 
 def _predict_cheap_labels(learner: Learner, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's score from a model that has not seen its group, and the features' shares."""
-    vote, parts = learner.sample, np.arange(N_FOLDS)
-    part_of_group = np.random.default_rng(seed).permutation(vote.groups.max() + 1) % N_FOLDS
+    vote = learner.sample
+    n_parts = N_FOLDS if len(vote.rows) < _MOST_SOURCE_ROWS else 2
+    parts = np.random.default_rng(seed).permutation(vote.groups.max() + 1) % n_parts
+    overlap = Overlap(np.arange(len(parts)), parts, N_FOLDS)  # one quick fit for each part
     scores, shares = np.zeros((len(vote.y), 1, vote.outcome.n_heads)), []
-    for part in range(N_FOLDS):
-        held = np.flatnonzero(part_of_group[vote.groups] == part)
-        scorer = learner.fit(vote.without(held), Overlap(parts, parts, N_FOLDS), part)
+    for part in range(n_parts):
+        held = np.flatnonzero(overlap.part_of(vote.groups) == part)
+        scorer = learner.fit(vote.without(held), overlap, part)
         scores[held] = scorer.scores(learner.rows.take(held), learner.data.n_jobs)[:, :1]
         shares.append(np.asarray(scorer.importance))
     return scores, np.mean(shares, axis=0)

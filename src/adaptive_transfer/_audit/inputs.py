@@ -12,7 +12,7 @@ from .._data.labels import number_values
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.sample import Sample
 from .._data.samples import MOST_SOURCES
-from .._data.table import Table, as_text, gaps, kind_of
+from .._data.table import Table, gaps, kind_of
 from .._files.names import find_column, require
 from .._lazy import is_dask
 from .._outcomes import BERNOULLI, Outcome
@@ -99,7 +99,7 @@ def check_input(
         by,
         _segments(table, by) if by else {},
         _weights(table, weight, rows) if weight else None,
-        _groups(table, roles.groups, rows),
+        _groups(table, roles.groups),
         table.only(earlier),
     )
 
@@ -152,6 +152,7 @@ def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
             f"{name!r} has {len(distinct):,} values; the limit for `by` is {MOST_SEGMENTS:,}. "
             "Put them in bands first."
         )
+    shown: list[Any]
     if kind_of(table.columns[name]) == "date":
         shown = [str(np.datetime_as_string(v, "auto")) for v in np.unique(table.columns[name])]
     else:
@@ -171,23 +172,13 @@ def _weights(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
             f"{'blank' if np.isnan(weights[bad[0]]) else weights[bad[0]]}. Give it 1 / the "
             "chance that it was checked, or 0 if it was picked by hand."
         )
-    if np.count_nonzero(weights[rows]) < FEWEST_LABELS:
-        raise ValueError(
-            f"At least {FEWEST_LABELS} true labels need a weight above 0 in {name!r}."
-        )
     return weights
 
 
-def _groups(table: Table, name: str | None, rows: np.ndarray) -> np.ndarray:
+def _groups(table: Table, name: str | None) -> np.ndarray:
     """A row with a gap is a group of its own."""
     if name is None:
         return np.arange(table.n_rows)
     numbers = table.factors(name)[1]
     _, (groups,) = number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))
-    if len(np.unique(groups[rows])) < 2:
-        example = as_text(table.columns[name][rows[0]])
-        raise ValueError(
-            f"Every true label is in one group of {name!r}, {example!r}, so they say nothing "
-            "of the other groups."
-        )
     return groups

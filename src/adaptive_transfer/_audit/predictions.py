@@ -1,17 +1,21 @@
 """A prediction for every row, from models that have not seen that row's true label."""
 
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
 import numpy as np
 
-from .._data.sample import N_FOLDS
-from .._target.candidates import CandidateFitter
+from .._data.sample import N_FOLDS, Sample
+from .._target.candidates import CandidateFit, CandidateFitter
 from .._target.mixture import Mixture
-from .._target.weighting import fit_mixture
+from .._target.weighting import weigh
 from .._threads import map_threads
 from .design import Design
 from .evidence import Evidence
 from .inputs import AuditInput
 
-_FOLD_ROWS = 2_000  # Folds times true labels: with many labels, half of them teach enough.
+_MOST_AVERAGED_ROWS = 30_000  # In a larger table, five predictions of each row take too long.
+_MANY_LABELS, _FEW_FOLDS = 400, 3  # Two thirds of so many teach nearly as much as four fifths.
 
 
 def cross_fit(
@@ -19,22 +23,45 @@ def cross_fit(
 ) -> np.ndarray:
     """Each row's probabilities, or its value as one column.
 
-    A sampled row is predicted by the fold model that went without it, and any other row by
-    the mean of those same models. So the sample's errors are those of the other rows.
+    A sampled row is predicted by the fold model that went without it. Any other row gets the
+    mean of those same models, or one of them at random. So the sample's errors are like
+    those of the other rows.
     """
     encoder, rows, opinions, importance = evidence
-    sample, sampled = design.sample(data), design.rows
+    sample, sampled, n_rows = design.sample(data), design.rows, len(data.y)
     heard = [opinion.take(sampled) for opinion in opinions]
     fitter = CandidateFitter(encoder, rows.take(sampled), sample, heard, importance, seed)
-    folds = sample.folds(int(np.clip(_FOLD_ROWS // len(sampled), 2, N_FOLDS)), seed)
+    folds = sample.folds(N_FOLDS if sample.information < _MANY_LABELS else _FEW_FOLDS, seed)
+    sizes = np.array([sample.weights[fold].sum() for fold in folds])
+    shares = np.tile(sizes / sizes.sum(), (n_rows, 1))  # of each model in each row's prediction
+    if n_rows > _MOST_AVERAGED_ROWS:
+        shares = np.random.default_rng(seed).multinomial(1, shares).astype(float)
+    for fold, only in zip(folds, np.eye(len(folds)), strict=True):
+        shares[sampled[fold]] = only
+    means = np.zeros((n_rows, data.outcome.n_heads))
+    for share, mixture in zip(shares.T, _fit_folds(fitter, sample, folds, n_jobs), strict=True):
+        some = np.flatnonzero(share)
+        found = mixture.means(rows.take(some), [each.take(some) for each in opinions], n_jobs)
+        means[some] += share[some, None] * found
+    return data.outcome.decode(means).reshape(n_rows, -1)
 
-    def fit_without(fold: np.ndarray) -> Mixture:
-        return fit_mixture(fitter, sample.without(fold), 1)[0]
 
-    means, held_out = (np.zeros((n, data.outcome.n_heads)) for n in (len(data.y), len(sampled)))
-    for fold, mixture in zip(folds, map_threads(fit_without, folds, n_jobs), strict=True):
-        found = mixture.means(rows, opinions, n_jobs)
-        means += found * len(fold) / len(sampled)
-        held_out[fold] = found[sampled[fold]]
-    means[sampled] = held_out
-    return data.outcome.decode(means).reshape(len(means), -1)
+def _fit_folds(
+    fitter: CandidateFitter, sample: Sample, folds: list[np.ndarray], n_jobs: int | None
+) -> list[Mixture]:
+    """For each fold, a mixture that was both fitted and weighted without it."""
+    pairs = list(combinations_with_replacement(range(len(folds)), 2))
+
+    def fit_without(pair: tuple[int, int]) -> CandidateFit:
+        return fitter.fit(sample.without(np.r_[folds[pair[0]], folds[pair[1]]]))
+
+    fits = dict(
+        zip(map(frozenset, pairs), map_threads(fit_without, pairs, n_jobs), strict=True)
+    )
+    mixtures = []
+    for outer, fold in enumerate(folds):
+        mixture, held_out = fits[frozenset([outer])]
+        for inner, rows in enumerate(folds):
+            held_out[:, rows] = fits[frozenset((outer, inner))].means[:, rows]
+        mixtures.append(replace(mixture, weights=weigh(fitter, sample.without(fold), held_out)))
+    return mixtures

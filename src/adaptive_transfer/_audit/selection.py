@@ -60,7 +60,8 @@ def find_strata(columns: Table, checked: np.ndarray, groups: np.ndarray) -> list
 
     This reads which rows have a true label, and never what it is.
     """
-    codes, strata = Codes.of(columns), []
+    codes = Codes.of(columns)
+    strata: list[Stratum] = []
     waiting: list[tuple[Cell, np.ndarray]] = [((), np.arange(columns.n_rows))]
     while waiting:
         cell, rows = waiting.pop(0)

@@ -105,7 +105,8 @@ class Wording:
     def remarks(self) -> dict[str, list[str]]:
         """Lists of sentences, under their headings."""
         confusions = [
-            f"{each['name']} says {c['cheap']} for {self._phrase(c)} of the rows that are truly {c['true']}."
+            f"{each['name']} says {c['cheap']} for {self._phrase(c)} of the rows that are "
+            f"truly {c['true']}."
             for each in self._ranked()
             for c in each["confusions"][:_MOST_CONFUSIONS]
             if c["checked_rows"]

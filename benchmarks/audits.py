@@ -171,6 +171,7 @@ def coverage():
         "Three classes": {"kind": "three"},
         "A skewed number": {"kind": "skewed"},
         "20 whole groups of 5": {"design": "groups", "size": 100},
+        "Flagged rows favoured 2 to 1": {"level": -3, "favour": 2},
         "Flagged rows favoured 8 to 1": {"level": -3, "favour": 8, "size": 100},
         "The same, with weights": {"level": -3, "favour": 8, "size": 100, "design": "weights"},
     }
@@ -200,7 +201,7 @@ def coverage():
 
 
 def regions():
-    """How often a failure region is named. The search reads no prediction, so none is fitted."""
+    """How often a failure region is named. The search needs no model, so none is fitted."""
 
     def names_one(seed, n_labellers, error_at_site):
         random = np.random.default_rng(seed)

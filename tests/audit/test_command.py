@@ -43,7 +43,7 @@ def test_labels_can_be_added_to_the_output_and_audited_again(tickets, given, aud
 
 def test_a_number_in_a_files_own_notation(capsys):
     amounts = [f"${1000 + 37.5 * row:,.2f}" for row in range(100)]
-    table = pd.DataFrame({"rule": amounts, "human": pd.Series(amounts)[::4]})
+    table = pd.DataFrame({"rule": pd.Series(amounts), "human": pd.Series(amounts)[::4]})
     table.to_csv("in.csv", index=False)
     assert run("in.csv", "--json") == 0
     printed = capsys.readouterr()

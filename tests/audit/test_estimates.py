@@ -7,6 +7,7 @@ from scipy.stats import binomtest
 
 from adaptive_transfer._audit.design import Design
 from adaptive_transfer._audit.estimates import Span, estimate_mean
+from adaptive_transfer._audit.selection import Stratum
 
 N = 2000
 ROWS = np.arange(N)
@@ -20,8 +21,8 @@ def labels(p):
     return (np.random.default_rng(1).random(N) < p).astype(float)
 
 
-def design(weights, groups=ROWS, reached=ROWS >= 0):
-    return Design(weights.astype(float), groups, reached, [])
+def design(weights, groups=ROWS, strata=()):
+    return Design(weights.astype(float), groups, [Stratum([], rows) for rows in strata])
 
 
 def at_random(random, size=30):
@@ -59,7 +60,7 @@ def test_intervals_cover(values, predicted, draw, span):
 
 def test_without_predictions_it_is_wilsons_interval():
     rows = np.arange(100_000)
-    sample = design(rows < 200, rows, rows >= 0)
+    sample = design(rows < 200, rows)
     found = estimate_mean(1.0 * (rows % 4 == 0), None, sample, rows)
     assert found["estimate"] == pytest.approx(0.25)
     wilson = binomtest(50, 200).proportion_ci(method="wilson")
@@ -75,6 +76,6 @@ def test_checking_most_of_the_table_narrows_the_interval_to_nothing():
 
 
 def test_rows_that_could_not_be_drawn_may_have_any_label():
-    found = estimate_mean(labels(EVEN), EVEN, design(FLAGGED, reached=FLAGGED), ROWS)
+    found = estimate_mean(labels(EVEN), EVEN, design(FLAGGED, strata=[FLAGGED, ~FLAGGED]), ROWS)
     known = labels(EVEN)[FLAGGED].sum() / N
     assert found == {"estimate": None, "low": known, "high": pytest.approx(known + 0.9)}

@@ -77,6 +77,19 @@ def test_a_stratum_without_checked_rows_gives_bounds():
     assert "can only be bounded" in result.to_html()
 
 
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_flagged_rows_cannot_speak_for_the_rest_of_their_segment(weight):
+    table, random = screening(0)
+    table.loc[N // 3 :, "site"] = "large"
+    chance = np.where(table.rule, 0.6, 0.01)
+    given = hide(table, random, chance).assign(w=1 / chance)
+    given.loc[(table.site == "a") & (table.rule == 0), "y"] = np.nan
+    found = summary_of(given, by="site", weight=weight)
+    assert found["segments"][0]["checked_rows"] > 10
+    assert [found["segments"][k]["note"] for k in (0, -1)] == ["only bounds", None]
+    assert found["rates"][1]["estimate"] is not None
+
+
 def test_choosing_by_another_column_is_a_finding():
     table, random = screening(0)
     (finding,) = summary_of(hide(table, random, 0.3 * (table.x > 0)))["findings"]

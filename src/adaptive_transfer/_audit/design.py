@@ -1,6 +1,7 @@
 """Which rows each true label stands for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,12 +18,19 @@ _FEWEST_GROUPS = 3  # one to fit a model, one to weight it and one to measure it
 
 @dataclass(frozen=True)
 class Design:
-    """How the checked rows were sampled. Each array has a value for every row."""
+    """How the checked rows were sampled."""
 
-    weights: np.ndarray  # 1 / the chance of being checked, on any scale; 0 outside the sample
+    weights: np.ndarray  # of each row: 1 / its chance, on any scale, or 0 outside the sample
     groups: np.ndarray
-    reached: np.ndarray  # False in a stratum that has no checked row
-    strata: list[Stratum]  # none if weights were given, and one if the rows look random
+    strata: list[Stratum]  # only one, if the sample looks like the rest
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """The number of each row's stratum."""
+        places = np.zeros(len(self.weights), np.int64)
+        for place, stratum in enumerate(self.strata):
+            places[stratum.rows] = place
+        return places
 
     @property
     def rows(self) -> np.ndarray:
@@ -35,19 +43,17 @@ class Design:
 
 
 def infer_design(data: AuditInput) -> Design:
-    reached = np.ones(len(data.y), bool)
-    if data.weights is not None:
+    if data.weights is None:
+        weights = 1.0 * (data.checked & ~_picked(data))
+        _refuse_too_few(data, weights > 0, "were not picked on an earlier audit's advice")
+    else:
         weights = np.where(data.checked, data.weights, 0)
         _refuse_too_few(data, weights > 0, "have a weight above 0")
-        return Design(weights / weights.max(), data.groups, reached, [])
-    sampled = data.checked & ~_picked(data)
-    _refuse_too_few(data, sampled, "were not picked on an earlier audit's advice")
-    strata = find_strata(_visible(data), sampled, data.groups)
-    weights = np.zeros(len(sampled))
+    # Even with weights, strata show which rows had no chance of being checked.
+    strata = find_strata(_visible(data), weights > 0, data.groups)
     for _, rows in strata:
-        reached[rows] = (count := sampled[rows].sum()) > 0
-        weights[rows] = sampled[rows] * len(rows) / max(count, 1)
-    return Design(weights, data.groups, reached, strata)
+        weights[rows] *= len(rows) / (weights[rows].sum() or 1)
+    return Design(weights, data.groups, strata)
 
 
 def segment_column(data: AuditInput) -> dict[str, np.ndarray]:

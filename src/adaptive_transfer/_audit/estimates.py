@@ -36,16 +36,14 @@ def estimate_mean(
     """
     if not len(rows):
         return unknown()
-    reached = rows[design.reached[rows]]
-    sampled = reached[design.weights[reached] > 0]
-    known, n_open = values[sampled].sum(), len(reached) - len(sampled)
-    if n_open and len(np.unique(design.groups[sampled])) > 1:
-        totals, n_blind = (
-            _totals(values, predicted, design, reached, span),
-            len(rows) - len(reached),
-        )
+    places, drawn = design.places[rows], design.weights[rows] > 0
+    reached = rows[np.isin(places, places[drawn])]  # A stratum speaks only for itself.
+    sampled = rows[drawn]
+    if len(reached) > len(sampled) and len(np.unique(design.groups[sampled])) > 1:
+        totals = _totals(values, predicted, design, reached, span)
     else:
-        totals, n_blind = np.full(3, known), len(rows) - len(sampled)
+        totals, reached = np.full(3, values[sampled].sum()), sampled
+    n_blind = len(rows) - len(reached)
     lowest, highest = span[:2] if span else (0, 1)
     low, estimate, high = (totals + n_blind * np.array([lowest, 0, highest])) / len(rows)
     return {
@@ -65,7 +63,10 @@ def _totals(
     """The low end, the estimate and the high end of the sum over `rows`."""
     inside = design.weights[rows] > 0
     sampled, n_open = rows[inside], len(rows) - inside.sum()
-    observed, expansions = values[sampled], _expansions(design.weights[sampled], len(rows))
+    observed, expansions = values[sampled], design.weights[sampled]
+    for place, size in zip(*np.unique(design.places[rows], return_counts=True), strict=True):
+        here = design.places[sampled] == place
+        expansions[here] = _expansions(expansions[here], size)
     plain = np.average(observed, weights=expansions)
     guesses = np.full(len(rows), plain) if predicted is None else predicted[rows]
     misses = observed - guesses[inside]

@@ -58,7 +58,9 @@ def _rare_error(data: AuditInput) -> float:
     """
     y = data.y[data.checked]
     unusual = (y - np.median(y))[y != np.median(y)]
-    if 0 < 2 * len(unusual) < len(y):
+    if not len(unusual):  # Only the labellers can say how far off one might be.
+        return float(np.nanmax(np.abs(np.concatenate([y, *data.verdicts.values()]) - y[0])))
+    if 2 * len(unusual) < len(y):
         return float(np.sqrt(np.mean(unusual**2)))
     is_exact = any(np.mean(v[data.checked] == y) > 0.5 for v in data.verdicts.values())
     return float(y.std() * is_exact)

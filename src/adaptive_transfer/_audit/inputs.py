@@ -17,7 +17,7 @@ from .._files.names import find_column, require
 from .._lazy import is_dask
 from .._outcomes import BERNOULLI, Outcome
 from .columns import is_written
-from .labels import find_checked, learn_outcome, read_verdicts
+from .labels import as_given, find_checked, learn_outcome, read_verdicts
 
 FEWEST_LABELS = 10  # With fewer, the errors' spread is itself little more than a guess.
 MOST_SEGMENTS = 1_000
@@ -69,12 +69,13 @@ def check_input(
     )
     _check_roles(table, label, cheap, [by, weight, group])
 
-    rows, labels = find_checked(table, label)
+    rows = find_checked(table, label)
     if len(rows) < FEWEST_LABELS:
         raise ValueError(
             f"Only {len(rows)} rows have a true label in {label!r}. An audit needs at least "
             f"{FEWEST_LABELS}."
         )
+    labels = as_given(table, label, rows)
     outcome = learn_outcome(label, labels, table.only(cheap), rows, option)
     y = np.full(table.n_rows, np.nan)
     y[rows] = outcome.encode(labels)
@@ -134,10 +135,10 @@ def _check_roles(table: Table, label: str, cheap: list[str], others: list[str | 
 def _is_filled_when_checked(table: Table, name: str, rows: np.ndarray) -> bool:
     """A checker's notes would predict the checked rows well, and the others not at all."""
     values = table.columns[name]
-    if len(rows) == len(values):
+    if len(values) - len(rows) < FEWEST_LABELS:
         return False
-    usual = np.delete(values[: 2 * len(rows) + 1], rows[rows <= 2 * len(rows)], axis=0)[:1]
-    is_usual = gaps(values) | (values == usual)
+    first_unchecked = np.setdiff1d(np.arange(len(rows) + 1), rows)[0]
+    is_usual = gaps(values) | (values == values[first_unchecked])
     is_filled = ~is_usual.reshape(len(values), -1).all(axis=1)
     n_checked = is_filled[rows].sum()
     return bool(
@@ -152,12 +153,13 @@ def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
             f"{name!r} has {len(distinct):,} values; the limit for `by` is {MOST_SEGMENTS:,}. "
             "Put them in bands first."
         )
-    shown: list[Any]
+    places, firsts = np.unique(numbers, return_index=True)
+    firsts = firsts[places >= 0]
     if kind_of(table.columns[name]) == "date":
-        shown = [str(np.datetime_as_string(v, "auto")) for v in np.unique(table.columns[name])]
+        shown = np.datetime_as_string(table.columns[name][firsts], "auto").tolist()
     else:
-        shown = [v if isinstance(v, str) or v % 1 else int(v) for v in distinct]
-    order = sorted(range(len(distinct)), key=distinct.__getitem__)
+        shown = as_given(table, name, firsts).tolist()
+    order = sorted(range(len(shown)), key=shown.__getitem__)
     found = {shown[number]: np.flatnonzero(numbers == number) for number in order}
     return found | ({None: np.flatnonzero(numbers < 0)} if (numbers < 0).any() else {})
 

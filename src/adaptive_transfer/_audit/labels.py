@@ -1,5 +1,7 @@
 """What the true and the cheap labels say, in the terms of one outcome."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -12,7 +14,8 @@ from .._data.table import Table, as_text, gaps
 from .._outcomes import Binary, Classes, Number, Outcome, of_classes
 from .._strings import fold
 
-_ABSTENTIONS = {
+_EXACT_FLOATS = 2**53
+_ABSTENTIONS = (
     "",
     "-1",
     "?",
@@ -23,28 +26,32 @@ _ABSTENTIONS = {
     "refused",
     "unknown",
     "unsure",
-}
+)
 
 
-def find_checked(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that have a true label, and those labels in the type that they came in."""
+def find_checked(table: Table, name: str) -> np.ndarray:
+    """The rows that have a true label. Blank text is a gap too."""
     distinct, numbers = table.factors(name)
-    rows = np.flatnonzero(
-        np.array([*(as_text(v).strip() != "" for v in distinct), False])[numbers]
-    )
-    labels = table.columns[name][rows]
-    # A table holds booleans and integers as floats, and a categorical column as text.
+    is_label = np.array([*(as_text(value).strip() != "" for value in distinct), False])
+    return np.flatnonzero(is_label[numbers])
+
+
+def as_given(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
+    """Values that are no gaps, in the user's type: a table holds only floats and text."""
+    values = table.columns[name][rows]
     if table.named and nw.dependencies.is_into_dataframe(table.original):
         given = nw.from_native(table.original, eager_only=True)[:, table.origins[name]]
-        labels = np.array(given[rows.tolist()].to_list(), object)
+        values = np.array(given[rows.tolist()].to_list(), object)
     elif isinstance(table.original, dict) and name in table.original:
-        labels = np.array(table.original[name], object)[rows]
-    if len(rows) and not isinstance(labels[0], str):
-        labels = np.array(labels.tolist())
-        labels = labels.astype(float) if labels.dtype == object else labels
-    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
-        raise ValueError(f"The label {name!r} is infinite at row {rows[np.isinf(labels)][0]}.")
-    return rows, labels
+        values = np.array(table.original[name], object)[rows]
+    if not len(rows) or not isinstance(values[0], Real | Decimal | np.bool_):
+        return table.columns[name][rows]
+    values = np.array(values.tolist())
+    if values.dtype.kind in "biu":
+        return values
+    values = values.astype(float)  # Gaps make floats of a column of whole numbers.
+    is_whole = np.all(values == np.trunc(values)) and np.all(np.abs(values) < _EXACT_FLOATS)
+    return values.astype(np.int64) if is_whole else values
 
 
 def learn_outcome(
@@ -57,8 +64,6 @@ def learn_outcome(
         raise ValueError(
             f"The label {name!r} has more than the limit of {MOST_CLASSES} classes."
         )
-    if labels.dtype.kind == "f" and not np.any(labels % 1):
-        labels = labels.astype(np.int64)
     seen = sorted(set(labels.tolist()))
     unseen = {
         fold(as_text(answer)): answer

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._data.sample import effective_size
 from .._report.summary import describe_conditions
 from .fitted import Fitted
 from .labellers import describe_labellers
@@ -11,7 +12,7 @@ from .rates import describe_rows, describe_segments, value_of_labels
 from .selection import best_split
 
 _UNEVEN_LEVEL = 0.001
-_FEW_GROUPS = 15
+_FEW_UNITS = 15  # independent ones
 _MOST_NAMED = 3  # strata in one sentence
 
 
@@ -37,7 +38,7 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
 def _sampling(fitted: Fitted) -> dict[str, Any]:
     strata, group = fitted.design.strata, fitted.data.roles.groups
     columns = list(dict.fromkeys(c["feature"] for s in strata for c in s.conditions))
-    if not strata:
+    if fitted.data.weights is not None:
         method = "weights"
         assumption = (
             "The weights are assumed to be in proportion to 1 / the chance that a row was "
@@ -68,11 +69,12 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
 
 def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
     data, design, found = fitted.data, fitted.design, []
-    if empty := [s.conditions for s in design.strata if not design.reached[s.rows[0]]]:
+    if empty := [s.conditions for s in design.strata if not fitted.count_sampled(s.rows)]:
+        share = np.mean(~np.isin(design.places, design.places[design.rows]))
         places = ", or where ".join(map(describe_conditions, empty[:_MOST_NAMED]))
         span = " They assume values within the range of the labels given." * fitted.is_number
         message = (
-            f"No row was checked where {places}. So {np.mean(~design.reached):.0%} of the "
+            f"No row was checked where {places}. So {share:.0%} of the "
             f"table is unknown, and there are bounds in place of estimates.{span} Check some "
             "of those rows at random."
         )
@@ -90,12 +92,22 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
         )
         found.append(("picked rows", [], message))
     n_groups = len(np.unique(design.groups[design.rows]))
-    if data.roles.groups and n_groups < _FEW_GROUPS:
+    if data.roles.groups and n_groups < _FEW_UNITS:
         message = (
             f"The true labels come from only {n_groups} groups, so the intervals are rough."
         )
         found.append(("few groups", [data.roles.groups], message))
-    if name := _uneven_feature(fitted):
+    if (
+        (size := effective_size(design.weights[design.rows]))
+        < _FEW_UNITS
+        < len(design.rows) / 2
+    ):
+        message = (
+            f"A few checked rows stand for most of the table: their weights leave {size:.0f} "
+            "effective labels, so the intervals are rough."
+        )
+        found.append(("uneven weights", [], message))
+    if data.weights is None and (name := _uneven_feature(fitted)):
         message = (
             f"The checked rows differ from the rest in {name!r}, and no figure is adjusted "
             "for that. If they were chosen by it, give weights or name it as `by`."
@@ -124,7 +136,8 @@ def _about_columns(fitted: Fitted) -> list[tuple[str, list[str], str]]:
         if np.isnan(verdicts).all():
             message = (
                 f"{name!r} gives no {'number' if fitted.is_number else 'class'} of "
-                f"{data.label!r}. It is used to predict, but its error cannot be measured."
+                f"{data.label!r}. It is used to predict, but its error cannot be measured "
+                "until it answers in the same terms."
             )
             found.append(("unnamed answers", [name], message))
     seen = set(data.y[data.checked].tolist())

@@ -12,7 +12,8 @@ from .rates import figures_of
 _WIDTH = 88
 _MOST_CONFUSIONS = 3  # of one labeller, in sentences
 _MOST_CHEAP_COLUMNS = 3  # More labellers are shown as their range.
-_DIGITS = 4  # significant ones, of a number
+_DIGITS = 4  # significant ones, of a number that is known exactly
+_ROUNDING = 1e-9  # An interval narrower than this share of its value is a point.
 
 
 class Line(NamedTuple):
@@ -141,7 +142,9 @@ class Wording:
         if not self.is_number:
             return f"{value:.2%}" if 0 < value < 0.001 or 0.999 < value < 1 else f"{value:.1%}"
         width = interval["low"] is not None and interval["high"] - interval["low"]
-        unit = width or abs(value) / 10 ** (_DIGITS - 2) or 1
+        unit = (
+            width if width > _ROUNDING * abs(value) else abs(value) / 10 ** (_DIGITS - 2) or 1
+        )
         return f"{value:,.{max(1 - math.floor(math.log10(unit)), 0)}f}"
 
     def _phrase(self, interval: Interval) -> str:

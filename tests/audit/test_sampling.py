@@ -121,3 +121,10 @@ def test_labels_picked_on_an_audits_advice_are_kept_out_of_the_figures(tickets, 
         assert list(again.labels[doubted]) == list(tickets.human[doubted])
         assert again.to_dict()["findings"][0]["kind"] == "picked rows"
         table = table.assign(**again.columns)
+
+
+def test_labels_added_at_random_within_one_segment_count(tickets, given, audited):
+    added = (tickets.site == "c") & (tickets.index < 600)
+    table = given.assign(**audited.columns, human=given.human.mask(added, tickets.human))
+    data = check_input(table, "human", "rule", "site", None, None, None)
+    assert list(infer_design(data).rows) == list(np.flatnonzero(table.human.notna()))

@@ -11,7 +11,7 @@ from .._outcomes import Number
 from .._strings import fold
 from .columns import BASIS, ERROR, LABEL, PICKED, PREDICTED
 from .inputs import FEWEST_LABELS, AuditInput
-from .selection import Stratum, find_strata
+from .selection import Codes, Stratum, find_strata, uneven_column
 
 _FEWEST_GROUPS = 3  # one to fit a model, one to weight it and one to measure it
 
@@ -110,7 +110,9 @@ def _picked(data: AuditInput) -> np.ndarray:
         for name, values in earlier.items()
         if values.dtype.kind == "f"
     }
-    new = data.checked[open_rows]
-    if len(find_strata(Table(doubts, len(new)), new, data.groups[open_rows])) > 1:
+    # Rows that were added by segment or by cheap label are fine: strata adjust for those.
+    new, groups = data.checked[open_rows], data.groups[open_rows]
+    strata = find_strata(_visible(data).take(open_rows), new, groups)
+    if uneven_column(Codes.of(Table(doubts, len(new))), strata, new, groups):
         picked[open_rows[new]] = True
     return picked

@@ -65,7 +65,7 @@ def find_strata(columns: Table, checked: np.ndarray, groups: np.ndarray) -> list
     waiting: list[tuple[Cell, np.ndarray]] = [((), np.arange(columns.n_rows))]
     while waiting:
         cell, rows = waiting.pop(0)
-        p_value, split = best_split(codes, rows, checked[rows], groups[rows])
+        p_value, split = _best_split(codes, rows, checked[rows], groups[rows])
         has_room = len(strata) + len(waiting) + 1 < _MOST_STRATA
         if split and has_room and p_value < (_LATER_LEVEL if cell else _FIRST_LEVEL):
             passes = split.holds(codes.values[rows])
@@ -75,7 +75,18 @@ def find_strata(columns: Table, checked: np.ndarray, groups: np.ndarray) -> list
     return strata
 
 
-def best_split(
+def uneven_column(
+    codes: Codes, strata: list[Stratum], checked: np.ndarray, groups: np.ndarray
+) -> str | None:
+    """Another column that tells checked rows from the rest, within some stratum."""
+    for _, rows in strata:
+        p_value, split = _best_split(codes, rows, checked[rows], groups[rows])
+        if split and p_value * len(strata) < _FIRST_LEVEL:
+            return codes.features[split.column].name
+    return None
+
+
+def _best_split(
     codes: Codes, rows: np.ndarray, checked: np.ndarray, groups: np.ndarray
 ) -> tuple[float, Condition | None]:
     """The split that best parts checked rows from the rest, with Bonferroni's p-value."""

@@ -9,9 +9,8 @@ from .._report.summary import describe_conditions
 from .fitted import Fitted
 from .labellers import describe_labellers
 from .rates import describe_rows, describe_segments, value_of_labels
-from .selection import best_split
+from .selection import uneven_column
 
-_UNEVEN_LEVEL = 0.001
 _FEW_UNITS = 15  # independent ones
 _MOST_NAMED = 3  # strata in one sentence
 
@@ -107,23 +106,15 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
             "effective labels, so the intervals are rough."
         )
         found.append(("uneven weights", [], message))
-    if data.weights is None and (name := _uneven_feature(fitted)):
+    if data.weights is None and (
+        name := uneven_column(fitted.codes, design.strata, design.weights > 0, design.groups)
+    ):
         message = (
             f"The checked rows differ from the rest in {name!r}, and no figure is adjusted "
             "for that. If they were chosen by it, give weights or name it as `by`."
         )
         found.append(("unweighted audit", [name], message))
     return found
-
-
-def _uneven_feature(fitted: Fitted) -> str | None:
-    """A column that tells checked rows from the rest, within a stratum."""
-    design, codes = fitted.design, fitted.codes
-    for _, rows in design.strata:
-        p_value, split = best_split(codes, rows, design.weights[rows] > 0, design.groups[rows])
-        if split and p_value * len(design.strata) < _UNEVEN_LEVEL:
-            return codes.features[split.column].name
-    return None
 
 
 def _about_columns(fitted: Fitted) -> list[tuple[str, list[str], str]]:

@@ -103,7 +103,8 @@ def test_three_classes_text_and_labellers_that_abstain():
     [
         ([False], [0, 1], [False, True]),
         (["ham"], ["ham", "spam"], ["ham", "spam"]),
-        ([1.0, 2.0], [1, 2, 3], [1, 2, 3]),
+        ([0.0, 1.0], [0, 1, 2], [0, 1, 2]),
+        ([0, 1], [0, 1, 99], [0, 1]),
         (["a", "b"], ["a", "b", "unsure"], ["a", "b"]),
         (["no", "yes"], [0.1, 0.9], ["no", "yes"]),
     ],

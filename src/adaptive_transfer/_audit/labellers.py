@@ -7,7 +7,7 @@ import numpy as np
 from .._inference.intervals import Interval, unknown
 from .estimates import Span, estimate_mean
 from .fitted import Fitted
-from .regions import FALSE_ALARMS, find_failures
+from .regions import find_failures
 
 _MOST_CONFUSIONS = 20  # all of those between five classes
 _SHARES = np.linspace(0, 1, 10_001)
@@ -15,41 +15,38 @@ _SHARES = np.linspace(0, 1, 10_001)
 
 def describe_labellers(fitted: Fitted) -> list[dict[str, Any]]:
     """One entry for each cheap column, in the order given."""
-    data, codes = fitted.data, fitted.codes
-    level = FALSE_ALARMS / len(data.verdicts)
-    found = []
-    for name, verdicts in data.verdicts.items():
-        rows = np.flatnonzero(~np.isnan(verdicts))
-        entry: dict[str, Any] = {
-            "name": name,
-            "answered_rows": len(rows),
-            "checked_rows": fitted.count_sampled(rows),
-            "error": _error(fitted, verdicts, rows),
-        }
-        if fitted.span:
-            entry["bias"] = _bias(fitted, verdicts, rows, fitted.span)
-        entry["confusions"] = [] if fitted.is_number else _confusions(fitted, verdicts)
-        entry["failures"] = []
-        for cell, inside in find_failures(
-            fitted, _losses(fitted, verdicts), rows, codes, level
-        ):
-            entry["failures"].append(
-                {
-                    "conditions": codes.describe(cell),
-                    "rows": len(inside),
-                    "checked_rows": fitted.count_sampled(inside),
-                    "error": _error(fitted, verdicts, inside),
-                    "error_elsewhere": _error(fitted, verdicts, np.setdiff1d(rows, inside)),
-                }
-            )
-        found.append(entry)
-    return found
+    return [
+        _describe(fitted, name, verdicts) for name, verdicts in fitted.data.verdicts.items()
+    ]
 
 
 def chance_wrong(probabilities: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
     """For each row, the probability of the classes that the labeller did not name, or NaN."""
     named = probabilities[np.arange(len(verdicts)), np.nan_to_num(verdicts).astype(np.int64)]
     return np.where(np.isnan(verdicts), np.nan, 1 - named)
+
+
+def _describe(fitted: Fitted, name: str, verdicts: np.ndarray) -> dict[str, Any]:
+    rows = np.flatnonzero(~np.isnan(verdicts))
+    failures = [
+        {
+            "conditions": fitted.codes.describe(cell),
+            "rows": len(inside),
+            "checked_rows": fitted.count_sampled(inside),
+            "error": _error(fitted, verdicts, inside),
+            "error_elsewhere": _error(fitted, verdicts, np.setdiff1d(rows, inside)),
+        }
+        for cell, inside in find_failures(fitted, _losses(fitted, verdicts), rows)
+    ]
+    return {
+        "name": name,
+        "answered_rows": len(rows),
+        "checked_rows": fitted.count_sampled(rows),
+        "error": _error(fitted, verdicts, rows),
+        **({"bias": _bias(fitted, verdicts, rows, fitted.span)} if fitted.span else {}),
+        "confusions": [] if fitted.is_number else _confusions(fitted, verdicts),
+        "failures": failures,
+    }
 
 
 def _losses(fitted: Fitted, verdicts: np.ndarray) -> np.ndarray:
@@ -80,12 +77,8 @@ def _bias(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray, span: Span) ->
 
 def _confusions(fitted: Fitted, verdicts: np.ndarray) -> list[dict[str, Any]]:
     """Of the answered rows of a true class, the share that get each other answer."""
-    y, classes, answered = (
-        fitted.data.y,
-        fitted.data.outcome.classes.tolist(),
-        ~np.isnan(verdicts),
-    )
-    if not answered.any():
+    y, classes = fitted.data.y, fitted.data.outcome.classes.tolist()
+    if not (answered := ~np.isnan(verdicts)).any():
         return []
     seen = np.zeros((len(classes), len(classes)), np.int64)
     sampled = np.flatnonzero(answered & (fitted.design.weights > 0))
@@ -95,11 +88,9 @@ def _confusions(fitted: Fitted, verdicts: np.ndarray) -> list[dict[str, Any]]:
     def count(true: int, said: int, as_said: bool) -> Interval:
         rows = np.flatnonzero(answered & ((verdicts == said) == as_said))
         share = estimate_mean((y == true) * 1.0, fitted.predicted[:, true], fitted.design, rows)
-        return (
-            {k: v and v * len(rows) for k, v in share.items()}
-            if len(rows)
-            else dict.fromkeys(share, 0.0)
-        )
+        if not len(rows):
+            return dict.fromkeys(share, 0.0)
+        return {key: None if v is None else v * len(rows) for key, v in share.items()}
 
     return [
         {

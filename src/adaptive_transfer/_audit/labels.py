@@ -1,5 +1,6 @@
 """What the true and the cheap labels say, in the terms of one outcome."""
 
+import re
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -15,18 +16,7 @@ from .._outcomes import Binary, Classes, Number, Outcome, of_classes
 from .._strings import fold
 
 _EXACT_FLOATS = 2**53
-_ABSTENTIONS = (
-    "",
-    "-1",
-    "?",
-    "abstain",
-    "error",
-    "n/a",
-    "none",
-    "refused",
-    "unknown",
-    "unsure",
-)
+_ABSTENTION = re.compile(r"\W*|-1|abstain|error|n/a|none|refused|unclear|unknown|unsure")
 
 
 def find_checked(table: Table, name: str) -> np.ndarray:
@@ -106,16 +96,19 @@ def _unseen_classes(table: Table, name: str, seen: list[Any], rows: np.ndarray) 
     is_score = not is_text and any(v % 1 for v in distinct)
     if is_score or 2 * is_seen[numbers].sum() <= (numbers >= 0).sum() * (len(seen) > 1):
         return []
-    is_yes_or_no = {fold(as_text(label)) for label in seen} <= {*YES, *NO}
-    if is_yes_or_no and (len(seen) == 2 or isinstance(seen[0], bool)):
-        return []
     given, tested = (
         np.bincount(n + 1, minlength=len(distinct) + 1)[1:] for n in (numbers, numbers[rows])
     )
     # An answer that several checked rows got, and none deserved, is no class.
     is_open = (tested < FEWEST_ROWS) | (len(seen) == 1)
-    return [
-        distinct[number]
-        for number in np.flatnonzero(~is_seen[:-1] & is_open & (given >= FEWEST_ROWS))
-        if fold(as_text(distinct[number])) not in _ABSTENTIONS
-    ]
+    candidates = np.flatnonzero(~is_seen[:-1] & is_open & (given >= FEWEST_ROWS))
+    return [distinct[number] for number in candidates if _fits_beside(distinct[number], seen)]
+
+
+def _fits_beside(answer: Any, seen: list[Any]) -> bool:
+    """Not a word for no answer, a third to yes and no, or a far-off code such as 99."""
+    if _ABSTENTION.fullmatch(fold(as_text(answer))) or isinstance(seen[0], bool):
+        return False
+    if isinstance(answer, str):
+        return len(seen) != 2 or not set(map(fold, seen)) <= {*YES, *NO}
+    return bool(seen[0] - 1 <= answer <= seen[-1] + 1)

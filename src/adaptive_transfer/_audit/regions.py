@@ -12,8 +12,7 @@ from .._outcomes import BERNOULLI
 from .fitted import Fitted
 from .selection import Codes
 
-FALSE_ALARMS = 0.05  # the most that an audit may risk naming a region which is not there
-
+_FALSE_ALARMS = 0.05  # the most that an audit may risk naming a region which is not there
 _MOST_REGIONS, _MOST_CONDITIONS = 3, 2
 _SPLITS_PER_COLUMN = 24
 _FEWEST_INSIDE = 5
@@ -22,28 +21,26 @@ _MOST_TESTED = 3  # of a column's splits, that look best to a rough test
 
 
 def find_failures(
-    fitted: Fitted, losses: np.ndarray, rows: np.ndarray, codes: Codes, level: float
+    fitted: Fitted, losses: np.ndarray, rows: np.ndarray
 ) -> Iterator[tuple[Cell, np.ndarray]]:
     """Cells, with those of `rows` in each, where the sample's losses are high beyond chance.
 
-    The test is exact, and allows for every rule that was tried.
+    The test allows for every rule and every labeller that was tried.
     """
-    design = fitted.design
+    design, codes, by = fitted.design, fitted.codes, fitted.data.by
+    level = _FALSE_ALARMS / len(fitted.data.verdicts)
     sampled = rows[design.weights[rows] > 0]
     if len(sampled) < 2 * _FEWEST_INSIDE:
         return
-    wrong = losses[sampled] > (
-        np.quantile(losses[sampled], _LARGE_ERROR) if fitted.is_number else 0
-    )
+    tolerance = np.quantile(losses[sampled], _LARGE_ERROR) if fitted.is_number else 0
+    wrong = losses[sampled] > tolerance
     sample = Sample(BERNOULLI, wrong * 1.0, design.weights[sampled], design.groups[sampled])
-    unnamed = np.ones(len(sampled), bool)
+    unnamed, usual = np.ones(len(sampled), bool), np.average(wrong, weights=sample.weights)
     for _ in range(_MOST_REGIONS):
         cell: Cell = ()
         inside = unnamed
         for _ in range(_MOST_CONDITIONS):
-            split = _worst_side(
-                sample.take(inside), sampled[inside], codes, fitted.data.by, level
-            )
+            split = _worst_side(sample.take(inside), sampled[inside], codes, by, level)
             if split is None:
                 break
             cell = halves(cell, split)[1]
@@ -53,9 +50,7 @@ def find_failures(
         unnamed = unnamed & ~inside
         # Next to worse regions, all the rest may stand out without being worse than usual.
         within = contains(cell, codes.values[sampled])
-        if np.average(wrong[within], weights=sample.weights[within]) > np.average(
-            wrong, weights=sample.weights
-        ):
+        if np.average(wrong[within], weights=sample.weights[within]) > usual:
             yield cell, rows[contains(cell, codes.values[rows])]
 
 

@@ -19,7 +19,7 @@ from adaptive_transfer import TransferClassifier, audit
 from adaptive_transfer._audit import api
 
 FEATURES = ("rel",)  # a relapse, in the table of tumours
-REPEATS = int(os.environ.get("ATL_REPEATS", 100))
+REPEATS = int(os.environ.get("ATL_REPEATS", 80))
 
 
 def real_tables():

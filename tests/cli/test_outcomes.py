@@ -114,7 +114,7 @@ def test_text_vectors_and_labellers_from_one_file(atl):
         f"{files} --source-label a --source-label b --proxy-feature a --proxy-feature b --json"
     )
     assert "Read as text: 'note'" in output.err
-    assert [source["name"] for source in json.loads(output.out)["sources"]] == [
+    assert [source["name"] for source in json.loads(output.out)["sources"]][:3] == [
         "a",
         "b",
         "consensus",

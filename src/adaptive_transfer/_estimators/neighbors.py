@@ -15,7 +15,7 @@ from .._outcomes import BERNOULLI, Binary
 from .._paper.lepski import LepskiRule
 from .base import Classifier
 
-_STATE = ("classes_", "n_features_in_", "feature_names_in_", "_rule")
+_STATE = {"classes_", "n_features_in_", "feature_names_in_", "_rule"}
 
 
 class AdaptiveNeighborsClassifier(Classifier):
@@ -105,7 +105,11 @@ class AdaptiveNeighborsClassifier(Classifier):
         self.__dict__.update({name: state[name] for name in _STATE if name in state})
 
     def _state(self) -> tuple[dict[str, Any], None, None]:
-        return {name: vars(self)[name] for name in _STATE if name in vars(self)}, None, None
+        return (
+            {name: vars(self)[name] for name in sorted(_STATE) if name in vars(self)},
+            None,
+            None,
+        )
 
     def _as_points(self, X: Any, reset: bool = False) -> np.ndarray:
         names = list(getattr(self, "feature_names_in_", []))

@@ -8,15 +8,22 @@ validation:
 nav:
   - Start: index.md
   - Guides:
-      - Three worked examples: examples.md
+      - Borrowing another site's data: borrow.md
+      - Auditing cheap labels: audit.md
+      - Numbers and several classes: outcomes.md
+      - Text and labellers: text.md
       - How were your labels collected?: collection.md
       - Reading the report: report.md
+      - Checking a model on new rows: evaluate.md
       - Choosing an estimator: choosing.md
       - Sources larger than one machine: dask.md
   - Method:
       - How it works: method.md
       - Simulation study: study.md
+  - Benchmarks:
       - Accuracy: accuracy.md
+      - How far the report's claims hold: honesty.md
+      - Accuracy of audits: audit-accuracy.md
       - Speed: speed.md
   - Reference:
       - Command: command.md

@@ -120,3 +120,8 @@ def test_a_code_of_many_levels_is_learnt_as_well_as_by_one_hot_regression(n_leve
         LogisticRegression().fit(indicators[source], y[source]).score(indicators[new], y[new])
     )
     assert model.score(X[new], y[new]) > rival - 0.02
+
+
+def test_categories_are_learnt_where_the_groups_are_a_few_sites():
+    X, y = {"sex": ["f", "m"] * 60}, [0, 1] * 60
+    assert TransferClassifier().fit(X, y, groups=np.arange(120) // 40).score(X, y) == 1

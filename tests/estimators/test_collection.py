@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import situations
+from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -186,3 +187,13 @@ def test_other_units_are_named_and_ordinary_shift_is_not(patients, recwarn):
 def test_bad_input_is_named(patients, given, message):
     with pytest.raises(ValueError, match=message):
         model().fit(**patients, **given)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray])
+def test_a_frozen_booster_that_renames_its_columns(patients, form):
+    X, y = form(patients["X"][["age", "dose"]].add_suffix(" at entry")), patients["y"]
+    booster = LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(X[:80], y[:80])
+    held_out = (
+        model(source_estimator=FrozenEstimator(booster)).fit(X[80:], y[80:]).report().held_out
+    )
+    assert_allclose(held_out["source_only"], booster.predict_proba(X[80:])[:, 1])

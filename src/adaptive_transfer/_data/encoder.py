@@ -63,7 +63,9 @@ class Encoder:
             if name in reasons:
                 continue
             if kind in WIDE_LEARNERS:
-                found: Any = WIDE_LEARNERS[kind](name, table, sample.groups)
+                found: Any = WIDE_LEARNERS[kind](
+                    name, table, sample.groups if kind == "text" else sample.people
+                )
             else:
                 found = learn_feature(name, table, sample, role, fewest)
             if isinstance(found, str):

@@ -111,7 +111,7 @@ def learn_feature(
         return CONSTANT
     feature = Feature(name, kind)
     if kind == "category":
-        feature = _with_levels(feature, table, sample.groups, fewest)
+        feature = _with_levels(feature, table, sample.people, fewest)
     codes = feature.read(table, role)
     n_gaps = int(np.isnan(codes).sum())
     if len(codes) - n_gaps < fewest or (kind == "category" and not feature.levels):

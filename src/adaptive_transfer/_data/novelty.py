@@ -85,6 +85,8 @@ def _count_numbers(readings: list[tuple[Feature, Profile]], table: Table) -> lis
     # A zero is the same in any units.
     telling = values[~np.isnan(values) & (values != 0)]
     outside = telling[(telling < low) | (telling > high)]
+    if not len(outside):
+        return [len(telling), 0, 0]
     is_code = np.isin(outside, _CODES_FOR_MISSING) & (
         (outside < 5 * min(seen_low, 0)) | (outside > 3 * seen_high)
     )
@@ -96,12 +98,9 @@ def _ranges(profile: Profile) -> np.ndarray:
     """The lower and upper ends of the usual values, of all values and of plausible ones."""
     quantiles = profile.values
     others = quantiles[quantiles != 0]
-    usual = (
-        np.quantile(others, [0.02, 0.98], method="nearest")
-        if len(others) > 5
-        else [-np.inf, np.inf]
-    )
-    lowest, lower, middle, upper, highest = np.quantile(quantiles, np.linspace(0, 1, 5))
+    trim = len(others) // 50
+    usual = others[[trim, -1 - trim]] if len(others) > _FEWEST_TO_TELL else [-np.inf, np.inf]
+    lowest, lower, middle, upper, highest = quantiles[:: len(quantiles) // 4]
     ends, tails = np.array([lowest, highest]), np.array([middle - lowest, highest - middle])
     # The heavier a tail is for the body beside it, the further it may go on.
     heaviness = tails / np.maximum(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from .sample import Sample
+from .sample import MOST_ROWS_EACH, Sample
 from .summaries import FEWEST_ROWS
 from .table import Table, factorize, kind_of
 
@@ -24,7 +24,7 @@ _WORD = re.compile(
 )
 _FEWEST_WORDS = 2  # in an average text
 _FEWEST_VALUES = 15  # Fewer are sites or grades, and too few to split into folds.
-_MOST_ROWS_EACH = 50  # for one person
+_FEWEST_IN_TURN = 30
 _MANY_REPEATS = 1.15  # rows to a value
 _LONG_NUMBER = 1e6  # Few measurements are whole, this large and all of one length.
 _TIMESTAMPS = (3e8, 2.5e9)  # in seconds since 1970: the years 1980 to 2050
@@ -115,7 +115,7 @@ def _describe(table: Table, name: str) -> _Column | None:
         return None
     distinct, numbers = factorize(values) if is_number else table.factors(name)
     rows_each = (numbers >= 0).sum() / len(distinct)
-    if len(distinct) < _FEWEST_VALUES or rows_each > _MOST_ROWS_EACH:
+    if len(distinct) < _FEWEST_VALUES or rows_each > MOST_ROWS_EACH:
         return None
     agreements = _agreements(table, name, numbers) if rows_each > _MANY_REPEATS else np.zeros(0)
     return _Column(numbers, np.array(distinct) if is_number else None, rows_each, agreements)
@@ -125,7 +125,7 @@ def _may_be_ids(values: np.ndarray) -> bool:
     """Whole numbers with room for many values. Most columns are dismissed by a few rows."""
     if any(np.any((some > np.floor(some)) | np.isinf(some)) for some in (values[:64], values)):
         return False
-    return bool(np.nanmax(values) - np.nanmin(values) >= len(values) / _MOST_ROWS_EACH - 1)
+    return bool(np.nanmax(values) - np.nanmin(values) >= len(values) / MOST_ROWS_EACH - 1)
 
 
 def _is_id(
@@ -140,13 +140,14 @@ def _is_id(
             return column.rows_each < 1.5 or named or marks_people
         suspect = named or marks_people
         return suspect and not (is_source and _levels_predict(column, rows.sample))
-    span, n_values = np.ptp(column.values) + 1, len(column.values)
-    counts_rows = column.rows_each == 1 and span < 1.5 * n_values and n_values >= 30
-    if named or counts_rows:
-        return True
+    n_values = len(column.values)
     exact = any(
         c and c.marks_people and c.agreements.max() >= _CONSTANT for c in (column, ours)
     )
+    # Numbers given out in turn may follow the label, but only as the order of a file does.
+    in_turn = n_values >= _FEWEST_IN_TURN and np.ptp(column.values) + 1 < 1.5 * n_values
+    if named or (in_turn and (column.rows_each == 1 or exact)):
+        return True
     suspect = _is_long(column.values) or (exact and _is_arbitrary(column.values))
     return suspect and not _order_predicts(column, rows.sample)
 

@@ -8,6 +8,9 @@ import numpy as np
 from .._outcomes import Outcome
 
 N_FOLDS = 5
+MOST_ROWS_EACH = 50  # for one person; a larger group is a site
+
+_FEWEST_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,15 @@ class Sample:
     def information(self) -> float:
         """The size, reduced where a class is rare."""
         return self.outcome.information(self.y, self.counts)
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        """The groups, or else single rows where groups are too large or few to be people."""
+        sizes = np.bincount(self.groups)
+        is_person = (sizes[self.groups] <= MOST_ROWS_EACH) & (
+            np.count_nonzero(sizes) >= _FEWEST_PEOPLE
+        )
+        return np.where(is_person, self.groups, len(sizes) + np.arange(len(self.y)))
 
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.outcome, self.y[rows], self.weights[rows], self.groups[rows])

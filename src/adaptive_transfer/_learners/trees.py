@@ -7,7 +7,7 @@ and others, 2015). That is faster than LightGBM's own prediction, and needs no i
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -58,11 +58,11 @@ class Booster:
     def parse(cls, text: str, fewest_rows: int = 0) -> "Booster":
         """From LightGBM's text. A leaf of too few rows gets the value of its parent."""
         header, *trees = text.partition("end of trees")[0].split("\nTree=")
-        fields = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
+        parsed = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
         splits: list[tuple[int, int, float, bool, int]] = []
         levels: list[tuple[int, int]] = []
-        leaves = np.zeros((len(trees), max((int(f["num_leaves"]) for f in fields), default=1)))
-        for number, tree in enumerate(fields):
+        leaves = np.zeros((len(trees), max((int(f["num_leaves"]) for f in parsed), default=1)))
+        for number, tree in enumerate(parsed):
             values, masks = _leaves_in_order(tree, fewest_rows)
             leaves[number, : len(values)] = values
             for (column, threshold, gaps_left, chosen), mask in zip(
@@ -83,6 +83,10 @@ class Booster:
         arrays.append(np.array(levels, np.int32).reshape(-1, 2).T)
         n_heads = int(header.partition("num_tree_per_iteration=")[2].split()[0])
         return cls(n_heads, leaves, *arrays)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """Without the tables, which are many times the size of the trees."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     def scores(self, codes: np.ndarray) -> np.ndarray:
         """(n_rows, n_heads)"""

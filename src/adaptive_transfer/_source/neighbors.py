@@ -59,7 +59,7 @@ def fit_neighbors(
     points = bare.place(design)
     if not points.size or not _would_help(points, response, folds, means):
         return []
-    centres, members = _cluster(points, sample.groups)
+    centres, members = _cluster(points, sample.people)
 
     def summarize(rows: np.ndarray) -> Neighbors:
         rows = rows[members[rows] >= 0]

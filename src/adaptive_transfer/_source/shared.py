@@ -43,7 +43,11 @@ def whole_source(name: str, model: Any) -> Source:
 def receive(source: Source, table: Table, n_jobs: int | None) -> ScoredSource:
     """Match its columns by name. One that is absent, or in other units, counts as missing."""
     encoder: Encoder = source.encoder
-    if encoder.named != table.named and encoder.n_columns == len(table.columns):
+    if (
+        encoder.used
+        and encoder.named != table.named
+        and encoder.n_columns == len(table.columns)
+    ):
         raise ValueError(
             f"Only one of X and the source {source.name!r} has column names, so their columns "
             "cannot be matched. Give both the same names."

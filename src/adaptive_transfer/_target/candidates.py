@@ -94,7 +94,7 @@ class CandidateFitter:
         informed = borrowed + (1 - borrowed.sum()) * even
         self.splits = Splits.propose(codes, features, np.sqrt(informed), _SPLITS_PER_COLUMN)
         basis = Basis.learn(
-            codes[sample.rows], sample.groups[sample.rows], self.categorical, informed
+            codes[sample.rows], sample.people[sample.rows], self.categorical, informed
         )
         self.corrector = Corrector(
             basis, expand(basis, codes, opinions, outcome), span, outcome.n_heads

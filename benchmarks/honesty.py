@@ -1,6 +1,7 @@
 """Whether the claims of the report and of `evaluate` hold, by simulation.
 
-python benchmarks/honesty.py [real] [simulated] [nesting] [dates] [maps] [suggestions] [speed]
+python benchmarks/honesty.py [real] [simulated] [relevance] [nesting] [dates] [maps]
+    [suggestions] [speed]
 
 Unless audited rows are in it, a source is fitted once and reused, as only the target varies.
 """
@@ -19,7 +20,12 @@ from sklearn.metrics import log_loss
 from tasks import load_tasks
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, datasets
+from adaptive_transfer._data.features import Feature
+from adaptive_transfer._data.sample import Sample
+from adaptive_transfer._inference.association import find_relevance
+from adaptive_transfer._outcomes import BERNOULLI
 from adaptive_transfer._report import held_out
+from adaptive_transfer._report.mapping import relevance_splits
 
 CLAIMS = ["Related", "Unrelated", "Helps", "Covers", "Estimate - truth"]
 N_FRESH = 200  # rows for each evaluation
@@ -138,6 +144,26 @@ def simulated():
         yield row("Groups of five", partial(whole, situations.patients), 300, 30)
 
     print_table("Simulated data", ["Data", "Labels", "Runs", *CLAIMS], rows())
+
+
+def relevance():
+    """The test alone, which is cheap enough to show its rate of false alarms closely."""
+
+    def run(score, size, seed):
+        data = situations.sources(seed, ["good"], n_target=size).data
+        sample = Sample.simple(BERNOULLI, 1.0 * data["y"])
+        features = tuple(Feature(str(n), "number") for n in range(situations.N_COLUMNS))
+        passes = relevance_splits(data["X"], features)
+        return [find_relevance([score(data["X"])], sample, passes, seed) == "related"]
+
+    source = situations.sources(10_000, ["unrelated"]).data
+    fitted = reusing(source)().source_estimator
+
+    def row(size, n_runs):
+        cases = ((lambda X: fitted.predict_proba(X)[:, 1:], size, s) for s in range(n_runs))
+        return size, n_runs, *shares(in_parallel(run, cases))
+
+    print_table("An irrelevant source", ["Labels", "Runs", "Related"], [row(60, 2000)])
 
 
 def nesting():
@@ -271,4 +297,4 @@ def suggestions():
 
 
 if __name__ == "__main__":
-    run_parts(real, simulated, nesting, dates, maps, suggestions, speed)
+    run_parts(real, simulated, relevance, nesting, dates, maps, suggestions, speed)

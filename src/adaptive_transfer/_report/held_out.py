@@ -13,8 +13,8 @@ from .._threads import map_threads
 from .folds import Fold, cross_fit, random_folds
 
 # Weights that are chosen from the fit's own cross-fitted means have seen a trace of every
-# fold. It is worth about half a nat in all (see `benchmarks/honesty.py`), so it matters only
-# with few rows. Those get weights from fits that have not seen the fold at all.
+# fold. It is worth about a third of a nat in all (see `benchmarks/honesty.py`), so it matters
+# only with few rows. Those get weights from fits that have not seen the fold at all.
 _FEW_ROWS = 150
 _FEW_ROWS_IN_TIME = 2_000  # Later rows may differ in kind, so their trace is worth more.
 

@@ -13,9 +13,6 @@ from scipy import special
 from speed import padded
 
 from adaptive_transfer import ATLClassifier, TransferClassifier
-from adaptive_transfer._selection import neighborhood
-from adaptive_transfer._source import blend, learners
-from adaptive_transfer._transfer import correction
 from adaptive_transfer.datasets import TransferProblem
 
 NO_CAP = 10**9
@@ -45,8 +42,8 @@ def compare(kind, problems, sizes, caps, repeats):
     def run(problem, patches, seed):
         data = problem.sample(*sizes, seed)
         with ExitStack() as stack:
-            for module, name, value in patches:
-                stack.enter_context(mock.patch(f"{module}.{name}", value))
+            for name, value in patches.items():
+                stack.enter_context(mock.patch(f"adaptive_transfer.{name}", value))
             start = time.perf_counter()
             model = kind(random_state=seed).fit(**data)
             return time.perf_counter() - start, problem.excess_error(model, 5000)
@@ -54,7 +51,7 @@ def compare(kind, problems, sizes, caps, repeats):
     for name, problem in problems.items():
         results = (
             np.array(in_parallel(run, ((problem, patches, s) for s in range(repeats)))).T
-            for patches in ([], *caps.values())
+            for patches in ({}, *caps.values())
         )
         capped_times, capped = next(results)
         yield name, "None", mean_and_error(capped, digits=2), "", ""
@@ -64,23 +61,23 @@ def compare(kind, problems, sizes, caps, repeats):
 
 
 def source():
-    sampled = (blend.__name__, "_SAMPLED_ROWS", NO_CAP)
+    sampled = ("_source.blending._SAMPLED_ROWS", "_source.regressions._MOST_ADDITIVE_ROWS")
     caps = {
-        "Sampled rows": [sampled, (learners.__name__, "_MOST_ADDITIVE_ROWS", NO_CAP)],
-        "Folds averaged": [(blend.__name__, "_BAGGING_ROWS", NO_CAP)],
+        "Sampled rows": dict.fromkeys(sampled, NO_CAP),
+        "Folds averaged": {"_source.folds._BAGGING_VALUES": NO_CAP},
     }
-    rows = compare(TransferClassifier, PROBLEMS, (200_000, 200), caps, 6)
+    rows = compare(TransferClassifier, PROBLEMS, (200_000, 200), caps, 4)
     print_table("TransferClassifier, 200,000 + 200 rows", HEADER, rows)
 
 
 def target():
-    caps = {"Landmarks": [(correction.__name__, "_count_landmarks", lambda n_rows: n_rows)]}
-    rows = compare(TransferClassifier, PROBLEMS, (2000, 2000), caps, 6)
+    caps = {"Landmarks": {"_target.correction._MOST_LANDMARKS": NO_CAP}}
+    rows = compare(TransferClassifier, PROBLEMS, (2000, 2000), caps, 4)
     print_table("TransferClassifier, 2,000 + 2,000 rows", HEADER, rows)
 
 
 def lists():
-    caps = {"Length of lists": [(neighborhood.__name__, "_SHORTEST_LIST", NO_CAP)]}
+    caps = {"Length of lists": {"_paper.candidates._SHORTEST_LIST": NO_CAP}}
     problems = {"Two cells, 2 columns": padded(2), "Two cells, 6 columns": padded(6)} | {
         name: PROBLEMS[name] for name in list(PROBLEMS)[1:]
     }

@@ -46,7 +46,7 @@ def audits():
     def measure(seed, variant):
         situation = situations.audit(seed, overlapping=variant != "Disjoint samples")
         if variant == "Overlap, matching switched off":
-            with mock.patch("adaptive_transfer._estimators.sources.count_matches") as counts:
+            with mock.patch("adaptive_transfer._source.fitting.count_matches") as counts:
                 counts.side_effect = lambda known, keys: np.zeros(len(known))
                 return honesty(situation, situation.fit(model()))
         return honesty(situation, situation.fit(model()))

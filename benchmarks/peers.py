@@ -131,7 +131,7 @@ class Peers:
         return np.vstack(parts)[np.argsort(np.concatenate(folds))]
 
     def _pool(self, name, train, test):
-        """With a column that marks the target. A source's number is put on the target's scale."""
+        """A column marks the target. A source's number is put on the target's scale."""
         theirs, ours = self.y_source, self.y[train]
         if self.is_number:
             theirs = ours.mean() + ours.std() * (theirs - theirs.mean()) / theirs.std()

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.features import refuse_huge
 from .._data.frames import as_table
-from .._data.labels import number_values
+from .._data.labels import groups_of
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.sample import Sample
 from .._data.samples import MOST_SOURCES
@@ -100,7 +100,7 @@ def check_input(
         by,
         _segments(table, by) if by else {},
         _weights(table, weight, rows) if weight else None,
-        _groups(table, roles.groups),
+        np.arange(table.n_rows) if roles.groups is None else groups_of(table, roles.groups),
         table.only(earlier),
     )
 
@@ -175,12 +175,3 @@ def _weights(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
             "chance that it was checked, or 0 if it was picked by hand."
         )
     return weights
-
-
-def _groups(table: Table, name: str | None) -> np.ndarray:
-    """A row with a gap is a group of its own."""
-    if name is None:
-        return np.arange(table.n_rows)
-    numbers = table.factors(name)[1]
-    _, (groups,) = number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))
-    return groups

@@ -1,15 +1,10 @@
 """A prediction for every row, from models that have not seen that row's true label."""
 
-from dataclasses import replace
-from itertools import combinations_with_replacement
-
 import numpy as np
 
-from .._data.sample import N_FOLDS, Sample
-from .._target.candidates import CandidateFit, CandidateFitter
-from .._target.mixture import Mixture
-from .._target.weighting import weigh
-from .._threads import map_threads
+from .._data.sample import N_FOLDS
+from .._target.candidates import CandidateFitter
+from .._target.weighting import fit_fold_mixtures
 from .design import Design
 from .evidence import Evidence
 from .inputs import AuditInput
@@ -39,29 +34,9 @@ def cross_fit(
     for fold, only in zip(folds, np.eye(len(folds)), strict=True):
         shares[sampled[fold]] = only
     means = np.zeros((n_rows, data.outcome.n_heads))
-    for share, mixture in zip(shares.T, _fit_folds(fitter, sample, folds, n_jobs), strict=True):
+    mixtures = fit_fold_mixtures(fitter, sample, folds, n_jobs)
+    for share, mixture in zip(shares.T, mixtures, strict=True):
         some = np.flatnonzero(share)
         found = mixture.means(rows.take(some), [each.take(some) for each in opinions], n_jobs)
         means[some] += share[some, None] * found
     return data.outcome.decode(means).reshape(n_rows, -1)
-
-
-def _fit_folds(
-    fitter: CandidateFitter, sample: Sample, folds: list[np.ndarray], n_jobs: int | None
-) -> list[Mixture]:
-    """For each fold, a mixture that was both fitted and weighted without it."""
-    pairs = list(combinations_with_replacement(range(len(folds)), 2))
-
-    def fit_without(pair: tuple[int, int]) -> CandidateFit:
-        return fitter.fit(sample.without(np.r_[folds[pair[0]], folds[pair[1]]]))
-
-    fits = dict(
-        zip(map(frozenset, pairs), map_threads(fit_without, pairs, n_jobs), strict=True)
-    )
-    mixtures = []
-    for outer, fold in enumerate(folds):
-        mixture, held_out = fits[frozenset([outer])]
-        for inner, rows in enumerate(folds):
-            held_out[:, rows] = fits[frozenset((outer, inner))].means[:, rows]
-        mixtures.append(replace(mixture, weights=weigh(fitter, sample.without(fold), held_out)))
-    return mixtures

@@ -50,5 +50,5 @@ class StoredModel:
                 n_rows += table.n_rows
                 bar.set_postfix_str(f"{n_rows:,} rows")
                 yield table, self.model.means(table, self.options.jobs), kept
-        for message in tally.messages():
-            say(f"warning: {message}")
+        for novelty in tally.novelties():
+            say(f"warning: {novelty.message()}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._outcomes import Binary, Number, Outcome, of_classes
 from .._strings import fold
-from .table import as_text, is_missing
+from .table import Table, as_text, is_missing
 
 MOST_CLASSES = 100
 MOST_WHOLE_CLASSES = 10  # More distinct whole numbers than this may well be a number.
@@ -158,6 +158,12 @@ def number_values(*vectors: np.ndarray | None) -> tuple[list[str], list[np.ndarr
         }
         numbered.append(np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)))
     return list(known), numbered
+
+
+def groups_of(table: Table, name: str) -> np.ndarray:
+    """Numbers for the groups that a column names. A row with a gap is a group of its own."""
+    numbers = table.factors(name)[1]
+    return number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))[1][0]
 
 
 def _distinct(labels: np.ndarray, role: str, most: int) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
@@ -16,6 +17,17 @@ _LEAST_REACH, _MOST_REACH = 3, 100  # past a column's end, in lengths of that ta
 _SMALL_SAMPLE = 500  # rows, whose tails have shown so little that they get twice the reach
 _MOSTLY, _FEWEST_TO_TELL = 0.8, 10  # a share and a count of rows, for a change of scale
 _UNLIKELY = 1e-4
+
+
+class Novelty(NamedTuple):
+    column: str
+    n_rows: int
+    what: str
+    advice: str = ""
+
+    def message(self, extent: str | None = None) -> str:
+        extent = extent or f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
+        return f"{self.column!r} {self.what} in {extent}.{self.advice}"
 
 
 class NoveltyTally:
@@ -37,36 +49,33 @@ class NoveltyTally:
                 [r for r in readings if r[0].kind == readings[0][0].kind], table
             )
 
-    def messages(self) -> list[str]:
+    def novelties(self) -> list[Novelty]:
         found = []
         for name, counts in self._counts.items():
             n_rows, n_outside, n_far = counts.tolist()
-            feature, _ = self._features[name][0]
-            if feature.kind == "category":
-                # A level that no row of a sample had may yet have three rows' share of it.
-                usual = min(p.values[-1] + 3 / p.size for _, p in self._features[name])
-                surprise = bdtrc(n_outside - 1, n_rows, min(2 * usual, (1 + usual) / 2, 1))
-                if n_outside and (
-                    surprise < _UNLIKELY or (n_outside == n_rows and usual < 0.01)
-                ):
+            readings = self._features[name]
+            if readings[0][0].kind == "category":
+                if _too_many_new(n_outside, n_rows, [profile for _, profile in readings]):
                     found.append(
-                        f"{name!r} has a level that is new to the model in {_rows(n_outside)}."
+                        Novelty(name, n_outside, "has a level that is new to the model")
                     )
             elif n_outside >= max(_MOSTLY * n_rows, _FEWEST_TO_TELL):
-                found.append(
-                    f"{name!r} is outside its usual range in {_rows(n_outside)}. "
-                    "Check that its units are those of the fit."
-                )
+                advice = " Check that its units are those of the fit."
+                found.append(Novelty(name, n_outside, "is outside its usual range", advice))
             elif n_far:
-                found.append(
-                    f"{name!r} is far from every value of the fit in {_rows(n_far)}. "
-                    "Check its units, and leave a missing value blank."
-                )
+                advice = " Check its units, and leave a missing value blank."
+                found.append(Novelty(name, n_far, "is far from every value of the fit", advice))
         return found
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+def _too_many_new(n_new: int, n_rows: int, profiles: list[Profile]) -> bool:
+    """New rows should be like the target's, whose profile is the last."""
+    rare_share = profiles[-1].values[-1]  # of rows whose level was too rare to keep
+    # A level that no row had may yet have three rows' share of the largest sample.
+    usual = rare_share + 3 / max(profile.size for profile in profiles)
+    if n_new == n_rows and usual < 0.01:
+        return n_new > 0
+    return bool(bdtrc(n_new - 1, n_rows, min(2 * usual, (1 + usual) / 2, 1)) < _UNLIKELY)
 
 
 def _count_levels(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:

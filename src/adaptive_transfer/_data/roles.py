@@ -27,7 +27,7 @@ _FEWEST_VALUES = 15  # Fewer are sites or grades, and too few to split into fold
 _FEWEST_IN_TURN = 30
 _MANY_REPEATS = 1.15  # rows to a value
 _LONG_NUMBER = 1e6  # Few measurements are whole, this large and all of one length.
-_TIMESTAMPS = (3e8, 2.5e9)  # in seconds since 1970: the years 1980 to 2050
+_EARLIEST, _LATEST = 3e8, 2.5e9  # in seconds since 1970: the years 1980 to 2050
 _SIGNIFICANT = 1e-3
 _MOST_ROWS_READ = 5_000
 _MOST_COLUMNS_COMPARED = 40
@@ -156,7 +156,7 @@ def _is_long(values: np.ndarray) -> bool:
     """Large numbers of about one length, that are not times."""
     low, high = np.quantile(values, [0.15, 1])
     seconds = values[[0, -1], None] / 1000.0 ** np.arange(4)
-    in_range = np.all((seconds > _TIMESTAMPS[0]) & (seconds < _TIMESTAMPS[1]), axis=0)
+    in_range = np.all((seconds > _EARLIEST) & (seconds < _LATEST), axis=0)
     is_time = np.any(in_range & (np.ptp(seconds, axis=0) > 86400))
     is_round = np.mean(values % 10 == 0) > 0.5
     return bool(low >= _LONG_NUMBER and high < 10 * low and not is_time and not is_round)

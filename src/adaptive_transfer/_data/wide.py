@@ -18,7 +18,7 @@ from .table import Kind, Table, as_text, gaps
 # The analysers of scikit-learn, and the lengths of their n-grams. Characters serve scripts
 # without spaces, inflected words and misspellings.
 _ANALYSERS = (("word", 1, 2), ("char_wb", 2, 4))
-_WORD = r"\w+|[?!]"
+_WORD = r"^|\w+|[^\w\s]|$"  # Punctuation is a word, and so is each end of a text.
 _MOST_NGRAMS = 20_000  # of each analyser
 _MOST_TEXTS_READ = 20_000
 _MOST_CHARACTERS = 5_000  # of one text
@@ -189,10 +189,8 @@ def _common_ngrams(
     rows, columns = counter.fit_transform([*texts, "an extra"])[:-1].nonzero()
     ngrams = counter.get_feature_names_out()
     spread = count_groups(columns, groups[rows], len(ngrams))
-    kept = np.argsort(-spread, kind="stable")[
-        : min(_MOST_NGRAMS, (spread >= FEWEST_ROWS).sum())
-    ]
-    kept.sort()
+    common = np.flatnonzero((spread >= FEWEST_ROWS) & (ngrams != "") & (ngrams != " "))
+    kept = np.sort(common[np.argsort(-spread[common], kind="stable")[:_MOST_NGRAMS]])
     rarity = 1 + np.log(
         (1 + len(texts)) / (1 + np.bincount(columns, minlength=len(ngrams))[kept])
     )

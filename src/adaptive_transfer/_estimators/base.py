@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -175,8 +176,8 @@ class TableEstimator(Estimator):
         table = as_new_rows(X, self._model.encoder, self._model.columns, type(self).__name__)
         tally = NoveltyTally(self._model.encoders)
         tally.add(table)
-        for message in tally.messages():
-            warnings.warn(message, stacklevel=5)
+        for novelty in tally.novelties():
+            warnings.warn(novelty.message(), stacklevel=5)
         return table
 
     def _means(self, X: Any) -> np.ndarray:
@@ -204,3 +205,8 @@ def _as_labels(y: Any, X: Any, n_rows: int) -> np.ndarray:
 def draw_seed(random_state: Any) -> int:
     """One integer from which all of a fit's randomness follows."""
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def stated_seed(random_state: Any) -> int | None:
+    """What a report can tell its reader to pass, to repeat the fit."""
+    return int(random_state) if isinstance(random_state, Integral) else None

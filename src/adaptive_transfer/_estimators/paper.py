@@ -9,7 +9,7 @@ from .._data.samples import Given, check_samples
 from .._lazy import is_dask
 from .._paper.model import PaperFit, PaperModel
 from .._report.paper import assess_paper
-from .base import Classifier, TableEstimator, draw_seed
+from .base import Classifier, TableEstimator, draw_seed, stated_seed
 
 
 class ATLClassifier(Classifier, TableEstimator):
@@ -73,7 +73,9 @@ class ATLClassifier(Classifier, TableEstimator):
             )
         samples = check_samples(Given(X, y, X_source, y_source), "two classes")
         fit = PaperFit(samples, self.shuffle, draw_seed(self.random_state), self.n_jobs)
-        return self._adopt(fit.model, partial(assess_paper, fit))
+        return self._adopt(
+            fit.model, partial(assess_paper, fit, stated_seed(self.random_state))
+        )
 
     def _adopt(self, model: PaperModel, assessment: Any, positive: int | None = None) -> Self:
         chosen, features = model.chosen, model.encoder.features

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,7 +22,7 @@ from .._source.shared import whole_source
 from .._target.fitting import fit_target, score_target
 from .._target.model import TransferModel
 from .._threads import serial_blas
-from .base import Classifier, TableEstimator, draw_seed
+from .base import Classifier, TableEstimator, draw_seed, stated_seed
 
 
 class TransferEstimator(TableEstimator):
@@ -92,7 +91,7 @@ class TransferEstimator(TableEstimator):
                 samples, learner, received, self.proxy_feature, seed, self.n_jobs
             )
             model, held_out = fit_target(target)
-        given_seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        given_seed = stated_seed(self.random_state)
         return self._adopt(model, partial(assess_transfer, target, model, held_out, given_seed))
 
     def __sklearn_tags__(self) -> Tags:

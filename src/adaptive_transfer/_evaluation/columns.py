@@ -1,6 +1,5 @@
 """Which of a model's columns have drifted, and how far that moves its predictions."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +14,6 @@ from .._report.assessment import Assessment, Finding
 from .._report.text import amount
 from .drift import Sizes, compare, restore
 
-_COUNT = re.compile(r"in ([\d,]+) rows?(?=\.)")
 _FEWEST_UNUSUAL, _UNUSUAL_SHARE = 3, 0.01  # Any population has a stray row or two.
 _LEVEL = 0.025  # the chance of a false alarm, over all columns
 _MOST_ROWS, _MOST_EFFECTS = 2_000, 20  # that are predicted again, and for how many columns
@@ -98,14 +96,10 @@ def about_unusual(model: Any, table: Table) -> list[Finding]:
     numbers = [name for name in table.columns if model.columns.get(name) == "number"]
     tally, findings = NoveltyTally(model.encoders), []
     tally.add(table.only(numbers))
-    for message in tally.messages():
-        for name in (name for name in numbers if message.startswith(f"{name!r} ")):
-            count = int(_COUNT.findall(message)[-1].replace(",", ""))
-            if count >= max(_FEWEST_UNUSUAL, _UNUSUAL_SHARE * table.n_rows):
-                share = f"{count / table.n_rows:.1%} of the rows"
-                findings.append(
-                    Finding("unusual values", (name,), _COUNT.sub(f"in {share}", message))
-                )
+    for novelty in tally.novelties():
+        if novelty.n_rows >= max(_FEWEST_UNUSUAL, _UNUSUAL_SHARE * table.n_rows):
+            message = novelty.message(f"{novelty.n_rows / table.n_rows:.1%} of the rows")
+            findings.append(Finding("unusual values", (novelty.column,), message))
     return findings
 
 

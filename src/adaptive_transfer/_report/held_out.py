@@ -1,14 +1,13 @@
 """The target stage's predictions for rows that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from .._data.sample import Sample
 from .._target.candidates import CandidateFit, CandidateFitter
 from .._target.mixture import Mixture
-from .._target.weighting import weigh
+from .._target.weighting import collect, keep, weigh
 from .._threads import map_threads
 from .folds import Fold, cross_fit, random_folds
 
@@ -63,12 +62,8 @@ class Refitter:
 
     def mixtures(self, folds: Sequence[Fold]) -> list[Mixture]:
         """For each fold, a model that was fitted without it."""
-        found = []
-        for fold, (mixture, _) in zip(folds, self._fit([f.rest for f in folds]), strict=True):
-            weights = self._weights(fold, [])
-            kept = tuple(mixture.candidates[number] for number in np.flatnonzero(weights))
-            found.append(replace(mixture, candidates=kept, weights=weights[weights > 0]))
-        return found
+        fits = zip(folds, self._fit([fold.rest for fold in folds]), strict=True)
+        return [keep(fit.mixture, self._weights(fold, [])) for fold, fit in fits]
 
     def _weights(self, fold: Fold, inner: Sequence[Fold]) -> np.ndarray:
         means = self._cross_fit(inner) if inner else self._cross_fitted
@@ -77,10 +72,7 @@ class Refitter:
     def _cross_fit(self, folds: Sequence[Fold]) -> np.ndarray:
         """Each candidate's means: (n_candidates, n_rows, n_heads)."""
         fits = self._fit([fold.rest for fold in folds])
-        means = fits[0].means.copy()
-        for fold, fit in zip(folds, fits, strict=True):
-            means[:, fold.rows] = fit.means[:, fold.rows]
-        return means
+        return collect(fits[0].means, [fold.rows for fold in folds], fits)
 
     def _fit(self, samples: Sequence[Sample]) -> list[CandidateFit]:
         wanted = [(sample.rows.tobytes(), sample) for sample in samples]

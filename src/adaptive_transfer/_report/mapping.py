@@ -1,7 +1,7 @@
 """The transfer map: the fewest cells that the data support, for a person to read."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,9 +13,11 @@ from .._data.summaries import FEWEST_ROWS, smooth_quantiles
 from .._inference.bins import blur, weighted_bins
 from .._outcomes import Number, Outcome
 from .._outcomes.base import GRID, interpolate
-from .._paper.thresholds import ThresholdTree
 from .._target.posterior import Splits, TreeLikelihood, normalize
 from .assessment import MapCell, Relation
+
+if TYPE_CHECKING:  # Only the paper's estimator should wait for numba.
+    from .._paper.thresholds import ThresholdTree
 
 STRONG_EVIDENCE = np.log(10)  # a Bayes factor
 
@@ -117,7 +119,7 @@ def map_from_evidence(
 
 
 def map_from_thresholds(
-    tree: ThresholdTree,
+    tree: "ThresholdTree",
     codes: np.ndarray,
     score: np.ndarray,
     sample: Sample,

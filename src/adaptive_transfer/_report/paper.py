@@ -26,7 +26,7 @@ from .mapping import blank_map, map_from_thresholds, relevance_splits
 from .recording import Columns, describe_model, profiles_of, with_summaries
 
 
-def assess_paper(fit: PaperFit, seed: int | None = None) -> Assessment:
+def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
     sample, n_source = fit.sample, len(fit.source.y)
     columns = list(zip(fit.features, fit.codes.T, strict=True))
     checks = _check(fit, columns)

@@ -14,7 +14,7 @@ from .folds import Folds
 
 _VARIANCES = (0.1, 0.4, 1.5, 6.0, 25.0, 100.0, 400.0)  # of one wide column's effect
 _FIRST_TRIED = 2
-_PRIOR_ROWS = 3  # with no residual, which draw a rare column's mean towards 0
+_PRIOR_ROWS = 10  # with no residual, which draw a rare column's mean towards 0
 _SAMPLED_ROWS = 200_000
 _DESIGN_DEVIATION, _INTERCEPT_DEVIATION = 0.5, 5.0
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import SOURCE_ONLY, Encoder, Rows
-from .._data.labels import number_values
+from .._data.labels import groups_of
 from .._data.proxy import Proxy, learn_proxies
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.sample import Sample
@@ -125,7 +125,7 @@ def score_target(
 
     grouped_by = "" if samples.ids is not None else roles.groups
     if grouped_by:
-        sample = replace(sample, groups=_groups_of(table, grouped_by))
+        sample = replace(sample, groups=groups_of(table, grouped_by))
     encoder, rows = _encode_target(table, sample, roles, proxy_names, sources, seed)
     proxies = learn_proxies(proxy_names, table, sample) if len(sample.y) else ()
     # The report may come later, and the caller is free to change its table meanwhile.
@@ -192,12 +192,6 @@ def _silent(name: str, learner: Learner, table: Table) -> ScoredSource:
     outcome = learner.sample.outcome
     source = Source(name, outcome, learner.encoder, (), learner.n_rows)
     return ScoredSource(source, np.tile(learner.sample.baseline, (table.n_rows, 1, 1)))
-
-
-def _groups_of(table: Table, name: str) -> np.ndarray:
-    """A row with a gap there is a group of its own."""
-    numbers = table.factors(name)[1]
-    return number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))[1][0]
 
 
 def _encode_target(

@@ -1,5 +1,6 @@
 """Weighting the candidates by their cross-fitted loss."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
 
@@ -8,7 +9,7 @@ from scipy.special import softmax
 
 from .._data.sample import N_FOLDS, Sample
 from .._threads import map_threads
-from .candidates import SPECIFICATIONS, CandidateFitter
+from .candidates import SPECIFICATIONS, CandidateFit, CandidateFitter
 from .mixture import Mixture
 
 _FITTING_LUCK = 1.0  # in nats: how two fits to the same rows differ beyond what the rows show
@@ -26,43 +27,38 @@ def fit_mixture(
     folds = sample.folds(N_FOLDS, fitter.seed)
     samples = [sample, *(sample.without(fold) for fold in folds)]
     whole, *parts = map_threads(fitter.fit, samples, n_jobs)
-    held_out = _collect(whole.means, folds, [part.means for part in parts])
+    held_out = collect(whole.means, folds, parts)
     weights = weigh(fitter, sample, held_out if folds else None)
-    return _keep(whole.mixture, weights), held_out
+    return keep(whole.mixture, weights), held_out
 
 
-def held_out_means(fitter: CandidateFitter, sample: Sample, n_jobs: int | None) -> np.ndarray:
-    """Each row's means from a mixture that was fitted and weighted without it.
+def fit_fold_mixtures(
+    fitter: CandidateFitter, sample: Sample, folds: list[np.ndarray], n_jobs: int | None
+) -> list[Mixture]:
+    """For each fold, a mixture that was both fitted and weighted without it.
 
     This is nested cross-validation. The inner folds are the other outer ones, so the
     fit that goes without two folds serves them both.
     """
-    folds = sample.folds(N_FOLDS, fitter.seed)
     pairs = list(combinations_with_replacement(range(len(folds)), 2))
-
-    def fit_without(pair: tuple[int, int]) -> np.ndarray:
-        return fitter.fit(sample.without(np.r_[folds[pair[0]], folds[pair[1]]])).means
-
-    fits = dict(
-        zip(map(frozenset, pairs), map_threads(fit_without, pairs, n_jobs), strict=True)
-    )
-    held_out = np.full((len(sample.y), sample.outcome.n_heads), np.nan)
+    rests = [sample.without(np.r_[folds[first], folds[second]]) for first, second in pairs]
+    fits = dict(zip(map(frozenset, pairs), map_threads(fitter.fit, rests, n_jobs), strict=True))
+    mixtures = []
     for outer, fold in enumerate(folds):
-        others = [inner for inner in range(len(folds)) if inner != outer]
-        inner_fits = [fits[frozenset((outer, inner))] for inner in others]
-        means = _collect(inner_fits[0], [folds[inner] for inner in others], inner_fits)
-        weights = weigh(fitter, sample.without(fold), means)
-        held_out[fold] = np.tensordot(weights, fits[frozenset([outer])][:, fold], 1)
-    return held_out
+        mixture, means = fits[frozenset([outer])]
+        inner_fits = [fits[frozenset((outer, inner))] for inner in range(len(folds))]
+        held_out = collect(means, folds, inner_fits)
+        mixtures.append(keep(mixture, weigh(fitter, sample.without(fold), held_out)))
+    return mixtures
 
 
-def _collect(
-    default: np.ndarray, folds: list[np.ndarray], fits: list[np.ndarray]
+def collect(
+    default: np.ndarray, folds: Sequence[np.ndarray], fits: Sequence[CandidateFit]
 ) -> np.ndarray:
     """Each fold's means from the fit that went without it."""
     held_out = default.copy()
-    for fold, means in zip(folds, fits, strict=True):
-        held_out[:, fold] = means[:, fold]
+    for fold, fit in zip(folds, fits, strict=True):
+        held_out[:, fold] = fit.means[:, fold]
     return held_out
 
 
@@ -90,7 +86,7 @@ def weigh(fitter: CandidateFitter, sample: Sample, held_out: np.ndarray | None) 
     return weights / weights.sum()
 
 
-def _keep(mixture: Mixture, weights: np.ndarray) -> Mixture:
+def keep(mixture: Mixture, weights: np.ndarray) -> Mixture:
     """The candidates that have weight, and only the parts that they read."""
     kept = [mixture.candidates[number] for number in np.flatnonzero(weights)]
     used = sorted({candidate.basis for candidate in kept if candidate.basis is not None})

@@ -1,9 +1,8 @@
-"""Everything else that a user calls, timed on all cores.
+"""Large fits and large files, timed on all cores.
 
-python benchmarks/speed.py [rivals] [scaling] [memory] [startup] [files]
+python benchmarks/speed.py [rivals] [scaling] [memory] [files]
 """
 
-import os
 import sys
 import tempfile
 from dataclasses import replace
@@ -40,13 +39,12 @@ def pooled(data):
 def race(problem, n_source, n_target, ours, theirs, repeats):
     """The median seconds of each, on the same fresh samples, and our mean error."""
     times, errors = [], []
-    for repeat in range(repeats):
+    for _ in range(repeats):
         data = problem.sample(n_source, n_target, next(SEEDS))
         our_time = seconds(lambda data=data: ours.fit(**data), 1)
         errors.append(problem.bayes_error() + problem.excess_error(ours, 3000))
-        if repeat < 3:
-            both = pooled(data)
-            times.append((our_time, seconds(lambda both=both: theirs(*both), 1)))
+        both = pooled(data)
+        times.append((our_time, seconds(lambda both=both: theirs(*both), 1)))
     return *np.median(times, axis=0), f"{np.mean(errors):.1%}"
 
 
@@ -65,7 +63,7 @@ def rivals():
         for estimator in (model, paper):
             estimator.fit(**problem.sample(2000, 100, 0))  # Compiles the kernels.
         for n in (10**5, 10**6):
-            yield f"fit, {n:,} source rows", *race(problem, n, 200, model, boosting, 10)
+            yield f"fit, {n:,} source rows", *race(problem, n, 200, model, boosting, 3)
             data = problem.sample(n, 3000, next(SEEDS))
             knn = KNeighborsClassifier(int(np.sqrt(n)), n_jobs=-1)
             knn.fit(data["X_source"], data["y_source"])
@@ -137,16 +135,6 @@ def memory():
     )
 
 
-def startup():
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"cwd": folder, "env": os.environ | {"NUMBA_CACHE_DIR": folder}}
-        rows = (
-            (name, f"{run_command(ATL, 'demo', **options)[0]:.1f}")
-            for name in ("First", "Second")
-        )
-        print_table("atl demo after installing", ["Run", "Seconds"], rows)
-
-
 def files():
     def write(path, n_rows, shift):
         columns = ", ".join(f"round(random(), 6) AS x{i}" for i in range(19))
@@ -194,4 +182,4 @@ def files():
 
 
 if __name__ == "__main__":
-    run_parts(rivals, scaling, memory, startup, files)
+    run_parts(rivals, scaling, memory, files)

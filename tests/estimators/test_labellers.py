@@ -109,6 +109,6 @@ def test_a_proxy_for_a_number(scale):
 
 def test_many_useless_labellers_are_not_turned_to_suit_the_labels(world):
     _, y, random = world
-    noise = pd.DataFrame(random.random((3000, 30))).add_prefix("p")
-    held_out = fit(noise, y, list(noise)).report().held_out["model"]
-    assert roc_auc_score(y[OURS], held_out) < 0.66
+    panels = [pd.DataFrame(noise).add_prefix("p") for noise in random.random((6, 60, 30))]
+    held_out = [fit(X, y, list(X)).report().held_out["model"] for X in panels]
+    assert np.mean([roc_auc_score(y[OURS], p) for p in held_out]) < 0.6

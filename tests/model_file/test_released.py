@@ -11,25 +11,40 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 
 import adaptive_transfer
 from adaptive_transfer import TransferClassifier, load, save
 from adaptive_transfer._model_file.container import read_container
 
 SAVED = Path(__file__).parent / "saved"
-NAMES = sorted(file.stem for file in SAVED.glob("*.json"))
+NAMES = sorted(file.name.partition(".")[0] for file in SAVED.glob("*.atl*"))
+
+
+def contents(name):
+    packed = SAVED / f"{name}.xz"
+    return (
+        lzma.decompress(packed.read_bytes()) if packed.exists() else (SAVED / name).read_bytes()
+    )
 
 
 def released(name, folder):
     """The model, rows to predict and the results that its release gave."""
-    path = SAVED / f"{name}.atl"
-    if not path.exists():
-        path = folder / path.name
-        path.write_bytes(lzma.decompress((SAVED / f"{name}.atl.xz").read_bytes()))
-    model, expected = load(path), json.loads((SAVED / f"{name}.json").read_text())
+    (path := folder / f"{name}.atl").write_bytes(contents(path.name))
+    model, expected = load(path), json.loads(contents(f"{name}.json"))
     X = pd.DataFrame(expected["X"])
     X = X.assign(**{name: pd.to_datetime(X[name]) for name in expected.get("dates", ())})
+    if expected.get("sparse"):
+        return model, csr_array(X.to_numpy()), expected
     return model, X if hasattr(model, "feature_names_in_") else X.to_numpy(), expected
+
+
+def predictions(model, X):
+    """The last class's probability, every class's if they are more than two, or an interval."""
+    if hasattr(model, "predict_interval"):
+        return np.column_stack([model.predict(X), model.predict_interval(X)])
+    p = model.predict_proba(X)
+    return p[:, 1] if p.shape[1] == 2 else p
 
 
 def assert_includes(found, expected):
@@ -51,7 +66,7 @@ def test_it_predicts_and_reports_as_it_did_even_when_saved_again(name, tmp_path)
     save(opened, tmp_path / "again.atl")
     json.loads(read_container(tmp_path / "again.atl")[1], parse_constant=pytest.fail)
     for model in (opened, load(tmp_path / "again.atl")):
-        assert_allclose(model.predict_proba(X)[:, 1], expected["p"], rtol=1e-9)
+        assert_allclose(predictions(model, X), expected["p"], rtol=1e-9)
         assert_includes(vars(model), expected.get("attributes", {}))
         if "log_loss" in expected:
             loss = model.report().to_dict()["metrics"]["log_loss"]["estimate"]
@@ -84,13 +99,13 @@ def disturb_every_constant(monkeypatch):
 def test_prediction_reads_no_constant_that_the_file_lacks(patients, tmp_path, monkeypatch):
     save(TransferClassifier(random_state=0).fit(**patients), tmp_path / "new.atl")
 
-    def predictions():
+    def predict_all():
         cases = [released(name, tmp_path)[:2] for name in NAMES]
         cases.append((load(tmp_path / "new.atl"), patients["X"]))
-        return [model.predict_proba(X) for model, X in cases]
+        return [predictions(*case).ravel() for case in cases]
 
-    before = predictions()
+    before = predict_all()
     disturb_every_constant(monkeypatch)
-    assert_allclose(np.vstack(predictions()), np.vstack(before), rtol=1e-12)
+    assert_allclose(np.hstack(predict_all()), np.hstack(before), rtol=1e-12)
     refitted = TransferClassifier(random_state=0).fit(**patients)
-    assert not np.allclose(refitted.predict_proba(patients["X"]), before[-1])
+    assert not np.allclose(predictions(refitted, patients["X"]), before[-1])

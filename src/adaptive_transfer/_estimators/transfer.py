@@ -178,8 +178,8 @@ class TransferClassifier(Classifier, TransferEstimator):
     >>> model = TransferClassifier(random_state=0).fit(**data)
     >>> model.predict([[0.125, 0.8], [0.375, 0.2]])
     array([1, 0])
-    >>> model.report().to_dict()["verdict"]
-    'helps'
+    >>> model.report().to_dict()["relevance"]
+    'related'
     """
 
     _task = "classes"

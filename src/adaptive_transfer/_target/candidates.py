@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from .._data.encoder import Encoder, Rows
 from .._data.sample import Sample
@@ -160,8 +161,19 @@ def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Can
     wide = np.full((len(sample.y), 1), _LEVEL_DEVIATION)
     (shift,) = fit_glm(outcome, wide, sample.y, sample.counts, trusted.scores(terms))
     return {
-        "source": source_as_it_is(outcome, len(no_slopes) - (len(no_slopes) > 1)),
+        "source": replace(source_as_it_is(outcome, 1), slopes=_credence(terms.stated, sample)),
         "tree": Candidate("", 0 * untrusted, no_slopes, adds_tree=True),
         "score": replace(trusted, level=untrusted + _LEVEL_DEVIATION * shift),
         "nothing": Candidate("", sample.baseline, no_slopes),
     }
+
+
+def _credence(stated: np.ndarray, sample: Sample) -> np.ndarray:
+    """The probability that each direction is right as it stands.
+
+    Before any label, the opinions' mean is as likely as all the single ones together.
+    """
+    outcome, prior = sample.outcome, np.ones(stated.shape[1])
+    prior[-1] = max(len(prior) - 1, 1)
+    losses = outcome.losses(outcome.mean(stated.swapaxes(0, 1)), sample.y) @ sample.counts
+    return softmax(np.log(prior) - losses / outcome.dispersion(losses.min() / sample.size))

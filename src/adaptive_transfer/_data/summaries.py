@@ -52,8 +52,9 @@ def smooth_quantiles(
 
 def count_groups(items: np.ndarray, groups: np.ndarray, n_items: int) -> np.ndarray:
     """How many groups each item occurs in, given the item and group of each occurrence."""
-    pairs = np.unique(items.astype(np.int64) * (groups.max(initial=0) + 1) + groups)
-    return np.bincount(pairs // (groups.max(initial=0) + 1), minlength=n_items)
+    n_groups = groups.max(initial=0) + 1
+    pairs = np.sort(items.astype(np.int64) * n_groups + groups)  # np.unique is far slower.
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // n_groups, minlength=n_items)
 
 
 def cluster_means(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _BLOCK_TREES = 256
+_SHORT_LIST = 128  # To compare with every value of one is faster than to search it.
 _CHUNK_VALUES = 2**16  # masks, which then stay in the processor's cache
 
 
@@ -31,13 +32,15 @@ class _ColumnTable(NamedTuple):
     masks: np.ndarray  # a row for each interval or level, then for the rest, then for gaps
 
     def places(self, codes: np.ndarray) -> np.ndarray:
-        values = codes[:, self.column]
-        places = np.searchsorted(self.values, values)
+        values, n_known = np.ascontiguousarray(codes[:, self.column]), len(self.values)
+        if n_known <= _SHORT_LIST:
+            below = (values > self.values[:, None]).view(np.uint8)
+            places = below.sum(axis=0, dtype=np.uint8).astype(np.intp)
+        else:
+            places = np.searchsorted(self.values, values)
         if self.is_category:
-            places[self.values[places.clip(max=len(self.values) - 1)] != values] = len(
-                self.values
-            )
-        places[np.isnan(values)] = len(self.values) + 1
+            places[self.values.take(places, mode="clip") != values] = n_known
+        places[np.isnan(values)] = n_known + 1
         return places
 
 

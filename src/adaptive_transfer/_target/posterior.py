@@ -65,8 +65,8 @@ class Family(NamedTuple):
 
     def mean_curves(self, posterior: np.ndarray) -> np.ndarray:
         """The expected function, as a term for each score: (..., n_scores, len(GRID))."""
-        readers = self.reads == np.arange(self.reads[-1] + 1)[:, None]
-        return (posterior[..., None, :] * readers) @ self.curves
+        readers = (self.reads == score for score in range(self.reads[-1] + 1))
+        return np.stack([posterior[..., own] @ self.curves[own] for own in readers], axis=-2)
 
 
 class CellPosterior(NamedTuple):

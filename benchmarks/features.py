@@ -16,9 +16,9 @@ from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy.stats import ks_2samp
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_union
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, audit, save
@@ -112,7 +112,7 @@ def pooled_regression(X, y):
         X = make_union(words, letters).fit_transform(X.text)
     else:
         X = np.vstack(X.embedding)
-    LogisticRegressionCV(Cs=[0.1, 1, 10], cv=target_folds(len(y))).fit(X, y)
+    GridSearchCV(LogisticRegression(), {"C": [0.1, 1, 10]}, cv=target_folds(len(y))).fit(X, y)
 
 
 def with_gaps(X, y):
@@ -221,7 +221,7 @@ def fits():
     fit(*two_classes(1000)).report()  # Imports are not timed.
     with tempfile.TemporaryDirectory() as name:
         folder, header = Path(name), ["", "Ours, s", "By hand, s", "Speed-up", "Command, s"]
-        for n_rows in (3000, 30_000):
+        for n_rows in (3000, 20_000):
             print_table(f"{n_rows:,} rows and {N_TARGET} true labels", header, rows(n_rows))
 
 

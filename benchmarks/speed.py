@@ -1,6 +1,6 @@
 """Large fits and large files, timed on all cores.
 
-python benchmarks/speed.py [rivals] [scaling] [memory] [files]
+python benchmarks/speed.py [rivals] [memory] [files]
 """
 
 import sys
@@ -16,7 +16,7 @@ from lightgbm import LGBMClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from adaptive_transfer import ATLClassifier, TransferClassifier, datasets, load, save
+from adaptive_transfer import ATLClassifier, TransferClassifier, datasets
 
 ATL = Path(sys.executable).with_name("atl")
 SEEDS = count()  # Every timed fit gets fresh data.
@@ -63,7 +63,7 @@ def rivals():
         for estimator in (model, paper):
             estimator.fit(**problem.sample(2000, 100, 0))  # Compiles the kernels.
         for n in (10**5, 10**6):
-            yield f"fit, {n:,} source rows", *race(problem, n, 200, model, boosting, 3)
+            yield f"fit, {n:,} source rows", *race(problem, n, 200, model, boosting, 2)
             data = problem.sample(n, 3000, next(SEEDS))
             knn = KNeighborsClassifier(int(np.sqrt(n)), n_jobs=-1)
             knn.fit(data["X_source"], data["y_source"])
@@ -72,7 +72,7 @@ def rivals():
         for d in (2, 20):
             yield (
                 f"ATLClassifier.fit, {d} columns",
-                *race(padded(d), 10**5, 2000, paper, grid_search, 3),
+                *race(padded(d), 10**5, 2000, paper, grid_search, 2),
             )
         commands = ([ATL, "--help"], [sys.executable, "-c", "import sklearn"])
         yield "atl --help", *(min(run_command(*c)[0] for _ in range(3)) for c in commands), ""
@@ -81,35 +81,6 @@ def rivals():
         (name, f"{a:.3f}", f"{b:.3f}", f"{b / a:.1f}x", error) for name, a, b, error in rows()
     )
     print_table("Against rivals", ["", "Ours, s", "Rival, s", "Speed-up", "Our error"], table)
-
-
-def scaling():
-    def row(kind, n_source, n_target, n_columns):
-        data = padded(n_columns).sample(n_source, n_target, next(SEEDS))
-        model, X, y = kind(random_state=0, n_jobs=-1), data.pop("X"), data.pop("y")
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.atl")
-            times = [
-                seconds(lambda: model.fit(X, y, **data), 1),
-                seconds(lambda: model.predict(X[:1]), 5),
-                seconds(model.report, 1),
-                seconds(lambda: save(model, path)),
-                seconds(lambda: load(path)),
-                seconds(lambda: cross_val_score(model, X, y, params=data), 1),
-            ]
-            size = f"{path.stat().st_size / 1e6:.1f}"
-        shape = f"{n_source:,} + {n_target:,} rows, {n_columns} columns"
-        return f"`{kind.__name__}`", shape, *(f"{t:.3g}" for t in times), size
-
-    for kind in (TransferClassifier, ATLClassifier):
-        kind().fit(**padded(8).sample(500, 50, 0))
-    shapes = [(3000, 100, 12), (30_000, 100, 12), (300_000, 100, 12), (30_000, 1000, 12)]
-    shapes += [(30_000, 10_000, 12), (30_000, 100, 120)]
-    header = ["", "Data", "fit", "One row", "report", "save", "load", "5-fold CV", "File, MB"]
-    rows = (
-        row(kind, *shape) for kind in (TransferClassifier, ATLClassifier) for shape in shapes
-    )
-    print_table("Seconds as the data grow", header, rows)
 
 
 def memory():
@@ -128,7 +99,7 @@ def memory():
             f"{(peak(kind, n_rows) - peak(kind, 300)) * 2**20 / (160 * n_rows):.1f}x",
         )
 
-    sizes = (10**5, 3 * 10**5, 10**6)
+    sizes = (10**5, 10**6)
     rows = (row(kind, n) for kind in ("TransferClassifier", "ATLClassifier") for n in sizes)
     print_table(
         "Peak memory above a tiny fit, with the source", ["", "Rows", "Source sizes"], rows
@@ -182,4 +153,4 @@ def files():
 
 
 if __name__ == "__main__":
-    run_parts(rivals, scaling, memory, files)
+    run_parts(rivals, memory, files)

@@ -130,7 +130,10 @@ def interpolate(grid: np.ndarray, curves: np.ndarray, scores: np.ndarray) -> np.
     position = (scores.clip(grid[0], grid[-1]) - grid[0]) / (grid[1] - grid[0])
     below = np.minimum(position.astype(np.int64), len(grid) - 2)
     fraction = (position - below).astype(table.dtype)[..., None]
-    return table[below] + np.diff(table, axis=0)[below] * fraction
+    values = np.diff(table, axis=0).take(below, axis=0)
+    values *= fraction
+    values += table.take(below, axis=0)
+    return values
 
 
 def heavy_tailed(z: np.ndarray) -> np.ndarray:

@@ -103,7 +103,10 @@ class Basis:
             flatten(scores),
             deviations,
             points,
-            np.hstack([flatten(np.moveaxis(bumps, 2, 0)), points[:, len(self.quantiles) :]]),
+            np.hstack(
+                [flatten(np.moveaxis(bumps, 2, 0)), points[:, len(self.quantiles) :]],
+                dtype=kind,
+            ),
             self.closeness(points),
         ]
 

@@ -51,7 +51,8 @@ class Candidate:
         if self.adds_tree:
             scores += terms.tree_scores
         if self.basis is not None and self.coefficients is not None:
-            scores += combine(terms.expansions[self.basis], self.coefficients)
+            expansion = terms.expansions[self.basis]
+            scores += combine(expansion, self.coefficients.astype(expansion.dtype))
         if self.wide_coefficients is not None and len(self.wide_coefficients):
             scores += combine(terms.wide, self.wide_coefficients)
         if self.booster:
@@ -78,7 +79,8 @@ class Mixture:
         def mix(chunk: slice) -> np.ndarray:
             some, heard = rows.take(chunk), [opinion.take(chunk) for opinion in opinions]
             expansions = [
-                np.hstack(expand(b, some.codes, heard, self.outcome)) for b in self.bases
+                np.hstack(expand(b, some.codes, heard, self.outcome), dtype=b.landmarks.dtype)
+                for b in self.bases
             ]
             each = self.candidate_means(self.terms(some, heard, expansions))
             # In turn, so that a row is rounded the same way in a batch of any size.

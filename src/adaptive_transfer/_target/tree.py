@@ -31,22 +31,23 @@ class AveragedTree:
         _, posteriors = _average(likelihood, (), everyone, family.log_prior, 0)
         _, root = normalize(likelihood.terms.sum(axis=0) + family.log_prior)
         curves = family.mean_curves(np.array([posterior for _, posterior in posteriors]))
+        curves = curves.astype(np.float32)  # for speed
         trust = np.bincount(family.reads, root * family.trust)
         return cls(
             tuple(cell for cell, _ in posteriors), GRID, curves, trust, likelihood.baseline
         )
 
     def means(self, outcome: Outcome, codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        inside = contains_each(self.cells, codes).T[:, None]
+        inside = contains_each(self.cells, codes).T.astype(self.curves.dtype, order="C")
 
         def curve(read: np.ndarray) -> np.ndarray:
-            terms = sum(
-                interpolate(self.grid, self.curves[:, column], score)
-                for column, score in enumerate(read.swapaxes(0, 1))
-            )
-            return np.ascontiguousarray(terms * inside).sum(axis=2)
+            total = np.zeros(read[:, 0].shape)
+            for column, score in enumerate(read.swapaxes(0, 1)):
+                terms = interpolate(self.grid, self.curves[:, column], score)
+                total += np.einsum("ihc,ic->ih", terms, inside)
+            return total
 
-        return outcome.transfer(curve, scores, self.baseline)
+        return outcome.confine(outcome.transfer(curve, scores, self.baseline))
 
 
 def _average(

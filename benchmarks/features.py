@@ -1,6 +1,6 @@
 """Each feature beside what a user would write with scikit-learn and LightGBM, on all cores.
 
-python benchmarks/features.py [commands] [fits] [growth] [reports]
+python benchmarks/features.py [commands] [fits] [growth]
 """
 
 import os
@@ -259,18 +259,5 @@ def growth():
     print_table("Growth", header, (row(name, *case) for name, case in cases.items()))
 
 
-def reports():
-    def row(n_sources, n_target):
-        X, y = two_classes(30_000 + n_target)
-        names, models = np.arange(30_000) % n_sources, []
-        time = seconds(lambda: models.append(fit(X, y, n_target, source_names=names)), 1)
-        return n_sources, f"{n_target:,}", f"{time:.1f}", f"{seconds(models[0].report, 1):.1f}"
-
-    fit(*two_classes(1000)).report()
-    cases = [(1, N_TARGET), (3, N_TARGET), (12, N_TARGET), (30, N_TARGET), (1, 10_000)]
-    header = ["Sources", "Target rows", "Fit, s", "Report, s"]
-    print_table("30,000 source rows", header, (row(*case) for case in cases))
-
-
 if __name__ == "__main__":
-    run_parts(commands, fits, growth, reports)
+    run_parts(commands, fits, growth)

@@ -58,6 +58,8 @@ def text_sql(cell: str, sql_type: str) -> str:
     if re.fullmatch(_DECIMAL, sql_type):
         short = rf"regexp_replace({cell}::VARCHAR, '\.0+$|(\.\d*[1-9])0+$', '\1')"
         cell = f"if(isnan({cell}), NULL, {short})"
+    elif sql_type == "TIME WITH TIME ZONE":  # Many Parquet writers mark every time as UTC.
+        cell = f"{cell}::TIME"
     elif (cast := _cast_type(sql_type)) and cast.kind == "date":
         cell = f"replace({cast.value.replace('{}', cell)}::VARCHAR, ' 00:00:00', '')"
     return f"coalesce({cell}::VARCHAR, '')"

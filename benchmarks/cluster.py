@@ -78,7 +78,7 @@ if __name__ == "__main__":
             "Workers' peak, GB",
             "Error",
         ]
-        print_table("Fitting on a cluster", header, (row(client, n) for n in (6, 60)))
+        print_table("Fitting on a cluster", header, (row(client, n) for n in (6, 44)))
         resource.setrlimit(resource.RLIMIT_DATA, uncapped)  # a local fit holds the source
         header = ["Rows", "Local error", "Cluster's error", "Change", "Largest change"]
-        print_table("Against a local fit", header, [against_local(4, 8)])
+        print_table("Against a local fit", header, [against_local(4, 4)])

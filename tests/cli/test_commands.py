@@ -125,6 +125,13 @@ def test_suggest(atl, tables):
     assert_allclose(drawn.sample_weight, weights)
 
 
+def test_suggest_draws_from_a_source_whose_label_has_the_targets_name(atl):
+    atl(FIT)
+    printed = atl("suggest m.atl s.csv --count 25")
+    assert len(pd.read_csv(io.StringIO(printed.out))) == 25
+    assert "taken to be cheap" in printed.err
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

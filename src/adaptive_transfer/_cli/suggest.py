@@ -21,6 +21,9 @@ def run(options: Namespace) -> None:
     check_outputs([options.out], [options.model, options.file, *options.rounds])
     stored, names = StoredModel(options), read_header(options.file, options.encoding)
     spread, labelled, weights = _survey(stored, options.file)
+    if len(labelled) and labelled.all():
+        say(f"Every row of {options.file} has a label, so those are taken to be cheap ones.")
+        labelled[:], weights = False, weights[:0]
     for path in options.rounds:
         earlier, done, their_weights = _survey(stored, path)
         labelled[_find_again(stored, path, earlier, done, spread, labelled)] = True

@@ -72,8 +72,8 @@ def source():
 
 def target():
     caps = {"Landmarks": {"_target.correction._MOST_LANDMARKS": NO_CAP}}
-    rows = compare(TransferClassifier, PROBLEMS, (2000, 2000), caps, 4)
-    print_table("TransferClassifier, 2,000 + 2,000 rows", HEADER, rows)
+    rows = compare(TransferClassifier, PROBLEMS, (2000, 4000), caps, 4)
+    print_table("TransferClassifier, 2,000 + 4,000 rows", HEADER, rows)
 
 
 def lists():

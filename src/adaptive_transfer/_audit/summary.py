@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._data.sample import effective_size
-from .._report.summary import describe_conditions
+from .._report.assessment import Finding
+from .._report.cells import describe_conditions
 from .fitted import Fitted
 from .labellers import describe_labellers
 from .rates import describe_rows, describe_segments, value_of_labels
@@ -28,8 +29,7 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
         "segments": describe_segments(fitted),
         "labellers": describe_labellers(fitted),
         "findings": [
-            {"kind": kind, "columns": columns, "message": message}
-            for kind, columns, message in (*_about_sampling(fitted), *_about_columns(fitted))
+            finding.to_dict() for finding in (*_about_sampling(fitted), *_about_columns(fitted))
         ],
     }
 
@@ -66,7 +66,7 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
     }
 
 
-def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
+def _about_sampling(fitted: Fitted) -> list[Finding]:
     data, design, found = fitted.data, fitted.design, []
     if empty := [s.conditions for s in design.strata if not fitted.count_sampled(s.rows)]:
         share = np.mean(~np.isin(design.places, design.places[design.rows]))
@@ -78,7 +78,7 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
             "of those rows at random."
         )
         columns = list(dict.fromkeys(c["feature"] for cell in empty for c in cell))
-        found.append(("unchecked stratum", columns, message))
+        found.append(Finding("unchecked stratum", tuple(columns), message))
     if n_picked := int(data.checked.sum()) - len(design.rows):
         why = (
             "have a weight of 0"
@@ -89,13 +89,13 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
             f"{n_picked:,} true labels {why}. They correct their own rows, but are left out "
             "of the figures. To narrow the intervals, check rows at random."
         )
-        found.append(("picked rows", [], message))
+        found.append(Finding("picked rows", (), message))
     n_groups = len(np.unique(design.groups[design.rows]))
     if data.roles.groups and n_groups < _FEW_UNITS:
         message = (
             f"The true labels come from only {n_groups} groups, so the intervals are rough."
         )
-        found.append(("few groups", [data.roles.groups], message))
+        found.append(Finding("few groups", (data.roles.groups,), message))
     if (
         (size := effective_size(design.weights[design.rows]))
         < _FEW_UNITS
@@ -105,7 +105,7 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
             f"A few checked rows stand for most of the table: their weights leave {size:.0f} "
             "effective labels, so the intervals are rough."
         )
-        found.append(("uneven weights", [], message))
+        found.append(Finding("uneven weights", (), message))
     if data.weights is None and (
         name := uneven_column(fitted.codes, design.strata, design.weights > 0, design.groups)
     ):
@@ -113,14 +113,18 @@ def _about_sampling(fitted: Fitted) -> list[tuple[str, list[str], str]]:
             f"The checked rows differ from the rest in {name!r}, and no figure is adjusted "
             "for that. If they were chosen by it, give weights or name it as `by`."
         )
-        found.append(("unweighted audit", [name], message))
+        found.append(Finding("unweighted audit", (name,), message))
     return found
 
 
-def _about_columns(fitted: Fitted) -> list[tuple[str, list[str], str]]:
+def _about_columns(fitted: Fitted) -> list[Finding]:
     data = fitted.data
     found = [
-        ("left out", [name], f"{name!r} was left out: it is filled in only for checked rows.")
+        Finding(
+            "left out",
+            (name,),
+            f"{name!r} was left out: it is filled in only for checked rows.",
+        )
         for name in data.left_out
     ]
     for name, verdicts in data.verdicts.items():
@@ -130,9 +134,9 @@ def _about_columns(fitted: Fitted) -> list[tuple[str, list[str], str]]:
                 f"{data.label!r}. It is used to predict, but its error cannot be measured "
                 "until it answers in the same terms."
             )
-            found.append(("unnamed answers", [name], message))
+            found.append(Finding("unnamed answers", (name,), message))
     seen = set(data.y[data.checked].tolist())
     if unseen := [c for k, c in enumerate(data.outcome.classes.tolist()) if k not in seen]:
         message = f"No checked row has the class {', '.join(map(repr, unseen))}."
-        found.append(("unseen class", [data.label], message))
+        found.append(Finding("unseen class", (data.label,), message))
     return found

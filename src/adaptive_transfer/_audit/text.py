@@ -5,8 +5,8 @@ import textwrap
 from typing import Any, NamedTuple
 
 from .._inference.intervals import Interval
-from .._report.summary import describe_conditions
-from .._report.text import figure
+from .._report.cells import describe_conditions
+from .._report.text import figure, list_lines
 from .rates import figures_of
 
 _WIDTH = 88
@@ -197,9 +197,5 @@ def audit_lines(data: dict[str, Any]) -> list[str]:
             *("  " + "  ".join(map(str.ljust, row, widths)) for row in cells),
         ]
     for heading, sentences in (words.remarks() | warnings).items():
-        lines += ["", heading] if sentences else []
-        for sentence in sentences:
-            lines += textwrap.wrap(
-                sentence, _WIDTH, initial_indent="  - ", subsequent_indent="    "
-            )
+        lines += list_lines(heading, sentences, len(sentences))
     return lines

@@ -19,10 +19,11 @@ _AMOUNT = re.compile(r"\W*\d")
 
 def are_amounts(texts: np.ndarray) -> bool:
     """Whether the values are so many, or so fine, that a file's notation of numbers matters."""
-    distinct = [text for text in factorize(texts)[0] if _AMOUNT.match(text)]
+    every = factorize(texts)[0]
+    distinct = [text for text in every if _AMOUNT.match(text)]
     fine = any(re.search(r"\d[.,]\d*[1-9]", text) for text in distinct)
     many = len(distinct) > (2 if fine else MOST_WHOLE_CLASSES)
-    return many and 2 * len(distinct) > len(factorize(texts)[0])
+    return many and 2 * len(distinct) > len(every)
 
 
 def spell_labels(columns: Sequence[np.ndarray], known: Sequence[Any] = ()) -> list[np.ndarray]:

@@ -25,6 +25,10 @@ class File(NamedTuple):
     columns: Columns
     rows: np.ndarray | slice = slice(None)  # A slice is a view, where a mask would copy.
 
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()))[self.rows])
+
     def has(self, name: str | None) -> bool:
         return bool(name and find_column(name, self.columns))
 
@@ -141,7 +145,7 @@ def _read(
 
 def _join(files: list[File], roles: list[str], options: Namespace) -> Table:
     """The files' features, one below the other. A column that a file lacks is blank there."""
-    sizes = [len(next(iter(file.columns.values()))[file.rows]) for file in files]
+    sizes = [file.n_rows for file in files]
     examples = {name: values for file in files for name, values in file.columns.items()}
     columns = {}
     for name, like in examples.items():
@@ -206,7 +210,7 @@ def _source_arguments(
     files: list[File], roles: list[str], options: Namespace
 ) -> dict[str, Any]:
     arguments: dict[str, Any] = {"X_source": _join(files, roles, options)}
-    sizes = [len(next(iter(file.columns.values()))[file.rows]) for file in files]
+    sizes = [file.n_rows for file in files]
     if len(options.source) > 1 and len(options.source_label) < 2:
         names = dict(zip(options.source, name_files(options.source), strict=True))
         arguments["source_names"] = np.array([names[f.path] for f in files], object).repeat(

@@ -78,9 +78,8 @@ def _find_again(
     A copy has the very same uncertainty. Among rows that tie, it has the most cells alike.
     """
     pool, encoding = stored.options.file, stored.options.encoding
-    names = [
-        n for n in read_header(pool, encoding) if find_column(n, read_header(path, encoding))
-    ]
+    header = read_header(path, encoding)
+    names = [name for name in read_header(pool, encoding) if find_column(name, header)]
 
     def cells(file: Path, rows: np.ndarray) -> Iterator[set[tuple[str, Any]]]:
         for columns, _ in _pick(file, names, rows, encoding):

@@ -95,6 +95,10 @@ class Encoder:
             left_out=self.left_out | dict(reasons),
         )
 
+    def encode_plain(self, table: Table, role: str = "X") -> Rows:
+        """Only the codes, which spares counting n-grams."""
+        return replace(self, wide=()).encode(table, role)
+
     def encode(self, table: Table, role: str = "X") -> Rows:
         codes = np.empty((table.n_rows, len(self.features)), order="F")
         for column, values in enumerate(self.encode_columns(table, role)):

@@ -12,11 +12,9 @@ from .._outcomes import Binary, Number, Outcome
 from .._strings import fold
 from .assessment import Assessment, can_judge
 from .baselines import expand, measure_baseline
-from .cells import describe_cell, describe_conditions
+from .cells import describe_cell
 from .headline import headline, judge, version_1_headline
 from .performance import describe_outcome, performance
-
-__all__ = ["describe_conditions", "summarize"]
 
 _VERSION_1 = (
     "This model was fitted by a version before 0.3. Its file holds the source's score of each "

@@ -206,7 +206,7 @@ def _concatenate(pieces: tuple[Any, ...]) -> Any:
 def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, Outcome]) -> Block:
     encoder, names, outcome = context
     table = as_table(part[0], "X_source").renamed(names)
-    rows = encoder.without({f.name: "" for f in encoder.wide}).encode(table, "X_source")
+    rows = encoder.encode_plain(table, "X_source")
     labels = as_vector(part[1], "y_source", table.n_rows, "X_source")
     if len(outcome.classes) and (
         missed := set(labels.tolist()) - set(outcome.classes.tolist())

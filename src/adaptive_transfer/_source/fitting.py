@@ -65,8 +65,7 @@ class Learner:
         return self.feature_keys(samples.target.table)
 
     def feature_keys(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        wide = {feature.name: "" for feature in self.encoder.wide}
-        target = self.encoder.without(wide).encode(table)
+        target = self.encoder.encode_plain(table)
         return row_keys(target, self.uncoded), row_keys(self.rows, self.uncoded)
 
     def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:

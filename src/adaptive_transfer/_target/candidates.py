@@ -161,7 +161,7 @@ def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Can
     wide = np.full((len(sample.y), 1), _LEVEL_DEVIATION)
     (shift,) = fit_glm(outcome, wide, sample.y, sample.counts, trusted.scores(terms))
     return {
-        "source": replace(source_as_it_is(outcome, 1), slopes=_credence(terms.stated, sample)),
+        "source": Candidate("", 0 * untrusted, _credence(terms.stated, sample), as_stated=True),
         "tree": Candidate("", 0 * untrusted, no_slopes, adds_tree=True),
         "score": replace(trusted, level=untrusted + _LEVEL_DEVIATION * shift),
         "nothing": Candidate("", sample.baseline, no_slopes),

@@ -96,7 +96,8 @@ def minimax_rate(
     if bound == "upper":
         d = n_features or 0
         _require("n_features", n_features, d >= d_source, "at least d_source for this bound")
-        a0, b = _log_plus(n_source), _log_plus(n_target)
+        a0 = _log_plus(n_source)
+        b = _log_plus(n_target)
         a1 = _log_plus(n_cells * d * (n_source + n_target))
 
     def exponent(dimension: float, gamma: float) -> float:

@@ -2,11 +2,17 @@
 
 from .._strings import fold
 
-LABEL, BASIS, PROBABILITY = "atl_label", "atl_basis", "atl_probability"
-WRONG, ERROR = "atl_wrong_", "atl_error_"  # each followed by a labeller's name
+LABEL = "atl_label"
+BASIS = "atl_basis"
+PROBABILITY = "atl_probability"
+# Each is followed by a labeller's name.
+WRONG = "atl_wrong_"
+ERROR = "atl_error_"
 
 # What a row's label rests on. A picked row was checked because an earlier audit doubted it.
-CHECKED, PICKED, PREDICTED = "checked", "picked", "predicted"
+CHECKED = "checked"
+PICKED = "picked"
+PREDICTED = "predicted"
 
 
 def is_written(name: str) -> bool:

@@ -101,7 +101,8 @@ def _picked(data: AuditInput) -> np.ndarray:
     if BASIS not in earlier:
         return np.zeros(len(data.y), bool)
     basis = earlier.pop(BASIS)
-    picked, open_rows = data.checked & (basis == PICKED), np.flatnonzero(basis == PREDICTED)
+    picked = data.checked & (basis == PICKED)
+    open_rows = np.flatnonzero(basis == PREDICTED)
     if not data.checked[open_rows].any():
         return picked
     earlier.pop(LABEL, None)  # It follows the cheap labels, which strata can adjust for.
@@ -111,7 +112,8 @@ def _picked(data: AuditInput) -> np.ndarray:
         if values.dtype.kind == "f"
     }
     # Rows that were added by segment or by cheap label are fine: strata adjust for those.
-    new, groups = data.checked[open_rows], data.groups[open_rows]
+    new = data.checked[open_rows]
+    groups = data.groups[open_rows]
     strata = find_strata(_visible(data).take(open_rows), new, groups)
     if uneven_column(Codes.of(Table(doubts, len(new))), strata, new, groups):
         picked[open_rows[new]] = True

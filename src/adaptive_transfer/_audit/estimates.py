@@ -36,13 +36,15 @@ def estimate_mean(
     """
     if not len(rows):
         return unknown()
-    places, drawn = design.places[rows], design.weights[rows] > 0
+    places = design.places[rows]
+    drawn = design.weights[rows] > 0
     reached = rows[np.isin(places, places[drawn])]  # A stratum speaks only for itself.
     sampled = rows[drawn]
     if len(reached) > len(sampled) and len(np.unique(design.groups[sampled])) > 1:
         totals = _totals(values, predicted, design, reached, span)
     else:
-        totals, reached = np.full(3, values[sampled].sum()), sampled
+        totals = np.full(3, values[sampled].sum())
+        reached = sampled
     n_blind = len(rows) - len(reached)
     lowest, highest = span[:2] if span else (0, 1)
     low, estimate, high = (totals + n_blind * np.array([lowest, 0, highest])) / len(rows)
@@ -62,8 +64,10 @@ def _totals(
 ) -> np.ndarray:
     """The low end, the estimate and the high end of the sum over `rows`."""
     inside = design.weights[rows] > 0
-    sampled, n_open = rows[inside], len(rows) - inside.sum()
-    observed, expansions = values[sampled], design.weights[sampled]
+    sampled = rows[inside]
+    n_open = len(rows) - inside.sum()
+    observed = values[sampled]
+    expansions = design.weights[sampled]
     for place, size in zip(*np.unique(design.places[rows], return_counts=True), strict=True):
         here = design.places[sampled] == place
         expansions[here] = _expansions(expansions[here], size)

@@ -23,7 +23,9 @@ _SHARPNESS = 3  # Times this, a vote for a class is as good as certain.
 _EVEN_SHARE = 0.1  # of the labellers' weight, so that true labels can still raise any of them
 # Starting weights of the labellers' vote and of the features' score. They overlap, so each is
 # below 1. Features that give the cheap label away repeat its errors, so their effect is capped.
-_VOTE_WEIGHT, _SCORE_WEIGHT, _LARGEST_EFFECT = 0.8, 0.8, 1.15
+_VOTE_WEIGHT = 0.8
+_SCORE_WEIGHT = 0.8
+_LARGEST_EFFECT = 1.15
 
 
 class Evidence(NamedTuple):
@@ -40,18 +42,21 @@ def gather_evidence(data: AuditInput, seed: int, n_jobs: int | None) -> Evidence
 
     The features' score shows where a cheap label is unlike those of similar rows.
     """
-    names, outcome = list(data.cheap.columns), data.outcome
+    names = list(data.cheap.columns)
+    outcome = data.outcome
     proxies = learn_proxies(names, data.cheap, _stand_in(data), ask_labels=False)
     panel = proxies_opinion(proxies, data.cheap)
     vote = _consensus(panel.votes, data, seed)
     panel = panel._replace(votes=_allow_for_rarity(panel.votes, proxies, outcome))
     learner = Learner(SourceRows(Labelled(data.features, vote), {}, data.roles, seed, n_jobs))
-    opinions, importance = [panel], np.zeros(len(learner.encoder.features))
+    opinions = [panel]
+    importance = np.zeros(len(learner.encoder.features))
     can_teach = np.ptp(vote.y[vote.rows]) and len(np.unique(vote.groups[vote.rows])) > N_FOLDS
     if learner.can_learn and can_teach:
         scores, shares = _predict_cheap_labels(learner, seed)
         if shares.any():
-            opinions, importance = _combine(scores, panel, outcome), shares[: len(importance)]
+            opinions = _combine(scores, panel, outcome)
+            importance = shares[: len(importance)]
     return Evidence(learner.encoder, learner.rows, opinions, importance)
 
 
@@ -69,7 +74,8 @@ def _stand_in(data: AuditInput) -> Sample:
 
 def _consensus(votes: np.ndarray, data: AuditInput, seed: int) -> Sample:
     """The labellers' vote, as the labels of a source of limited size."""
-    outcome, mean = data.outcome, votes.mean(axis=1)
+    outcome = data.outcome
+    mean = votes.mean(axis=1)
     if isinstance(outcome, Number):
         y = outcome.decode(outcome.mean(mean))
     elif isinstance(outcome, Binary):  # Against the mean, since a rule may know only one class.
@@ -98,7 +104,8 @@ def _predict_cheap_labels(learner: Learner, seed: int) -> tuple[np.ndarray, np.n
     n_parts = N_FOLDS if len(vote.rows) < _MOST_SOURCE_ROWS else 2
     parts = np.random.default_rng(seed).permutation(vote.groups.max() + 1) % n_parts
     overlap = Overlap(np.arange(len(parts)), parts, N_FOLDS)  # one quick fit for each part
-    scores, shares = np.zeros((len(vote.y), 1, vote.outcome.n_heads)), []
+    scores = np.zeros((len(vote.y), 1, vote.outcome.n_heads))
+    shares = []
     for part in range(n_parts):
         held = np.flatnonzero(overlap.part_of(vote.groups) == part)
         scorer = learner.fit(vote.without(held), overlap, part)
@@ -113,7 +120,8 @@ def _combine(scores: np.ndarray, panel: Opinion, outcome: Outcome) -> list[Opini
     The features are a witness that does not share a labeller's slips. So the weights with
     which the votes best predict the features' score suit the true label too.
     """
-    witness, votes = _centred(scores), _centred(panel.votes)
+    witness = _centred(scores)
+    votes = _centred(panel.votes)
     n_voters = votes.shape[1]
     skill = nnls(votes.swapaxes(1, 2).reshape(-1, n_voters), witness.ravel())[0]
     weights = (1 - _EVEN_SHARE) * skill / (skill.sum() or 1) + _EVEN_SHARE / n_voters

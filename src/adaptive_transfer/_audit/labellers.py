@@ -56,7 +56,9 @@ def _losses(fitted: Fitted, verdicts: np.ndarray) -> np.ndarray:
 
 def _error(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray) -> Interval:
     """The share of wrong answers, or the mean absolute error of numbers."""
-    losses, design, span = _losses(fitted, verdicts), fitted.design, fitted.span
+    losses = _losses(fitted, verdicts)
+    design = fitted.design
+    span = fitted.span
     if not span:
         return estimate_mean(losses, chance_wrong(fitted.predicted, verdicts), design, rows)
     if not len(rows) or fitted.has_too_few(rows):
@@ -71,13 +73,15 @@ def _bias(fitted: Fitted, verdicts: np.ndarray, rows: np.ndarray, span: Span) ->
     if fitted.has_too_few(rows):
         return unknown()
     reach = span.highest - span.lowest
-    excess, expected = verdicts - fitted.data.y, verdicts - fitted.predicted[:, 0]
+    excess = verdicts - fitted.data.y
+    expected = verdicts - fitted.predicted[:, 0]
     return estimate_mean(excess, expected, fitted.design, rows, Span(-reach, reach, span.slip))
 
 
 def _confusions(fitted: Fitted, verdicts: np.ndarray) -> list[dict[str, Any]]:
     """Of the answered rows of a true class, the share that get each other answer."""
-    y, classes = fitted.data.y, fitted.data.outcome.classes.tolist()
+    y = fitted.data.y
+    classes = fitted.data.outcome.classes.tolist()
     if not (answered := ~np.isnan(verdicts)).any():
         return []
     seen = np.zeros((len(classes), len(classes)), np.int64)

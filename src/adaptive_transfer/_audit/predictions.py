@@ -10,7 +10,8 @@ from .evidence import Evidence
 from .inputs import AuditInput
 
 _MOST_AVERAGED_ROWS = 30_000  # In a larger table, five predictions of each row take too long.
-_MANY_LABELS, _FEW_FOLDS = 400, 3  # Two thirds of so many teach nearly as much as four fifths.
+_MANY_LABELS = 400
+_FEW_FOLDS = 3  # Two thirds of so many teach nearly as much as four fifths.
 
 
 def cross_fit(
@@ -23,7 +24,9 @@ def cross_fit(
     those of the other rows.
     """
     encoder, rows, opinions, importance = evidence
-    sample, sampled, n_rows = design.sample(data), design.rows, len(data.y)
+    sample = design.sample(data)
+    sampled = design.rows
+    n_rows = len(data.y)
     heard = [opinion.take(sampled) for opinion in opinions]
     fitter = CandidateFitter(encoder, rows.take(sampled), sample, heard, importance, seed)
     folds = sample.folds(N_FOLDS if sample.information < _MANY_LABELS else _FEW_FOLDS, seed)

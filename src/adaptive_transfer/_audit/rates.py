@@ -22,7 +22,8 @@ def describe_rows(fitted: Fitted, rows: np.ndarray) -> dict[str, Any]:
 def describe_segments(fitted: Fitted) -> list[dict[str, Any]]:
     segments = []
     for value, rows in fitted.data.segments.items():
-        found, note = describe_rows(fitted, rows), None
+        found = describe_rows(fitted, rows)
+        note = None
         if fitted.has_too_few(rows):
             note = "too few true labels"
         elif figures_of(found)[0]["estimate"] is None:
@@ -41,7 +42,9 @@ def value_of_labels(table: dict[str, Any]) -> dict[str, int | None]:
 
     Both follow from the variance of a mean of n rows out of N, which goes as 1/n - 1/N.
     """
-    figures, n_checked, n_rows = figures_of(table), table["checked_rows"], table["rows"]
+    figures = figures_of(table)
+    n_checked = table["checked_rows"]
+    n_rows = table["rows"]
     if figures[0]["estimate"] is None:
         return {"worth_labels": None, "more_labels_to_halve": None}
 
@@ -67,12 +70,14 @@ def _figures(fitted: Fitted, rows: np.ndarray, number: int | None) -> dict[str, 
     def estimate(predicted: np.ndarray | None) -> Interval:
         return estimate_mean(values, predicted, fitted.design, rows, fitted.span)
 
-    values, cheap = read(fitted.data.y), {}
+    values = read(fitted.data.y)
+    cheap = {}
     for name, verdicts in fitted.data.verdicts.items():
         given = verdicts[rows][~np.isnan(verdicts[rows])]
         cheap[name] = float(read(given).mean()) if len(given) else None
     if not fitted.has_too_few(rows):
-        ours, alone = estimate(fitted.predicted[:, number or 0]), estimate(None)
+        ours = estimate(fitted.predicted[:, number or 0])
+        alone = estimate(None)
     else:  # A rate has an interval from any sample, but a number's spread is then unknown.
         ours = alone = unknown() if number is None else estimate(None) | {"estimate": None}
     return {**ours, "true_labels_alone": dict(alone), "cheap": cheap}

@@ -13,7 +13,8 @@ from .fitted import Fitted
 from .selection import Codes
 
 _FALSE_ALARMS = 0.05  # the most that an audit may risk naming a region which is not there
-_MOST_REGIONS, _MOST_CONDITIONS = 3, 2
+_MOST_REGIONS = 3
+_MOST_CONDITIONS = 2
 _SPLITS_PER_COLUMN = 24
 _FEWEST_INSIDE = 5
 _LARGE_ERROR = 0.7  # the quantile from which a number counts as wrong
@@ -27,7 +28,9 @@ def find_failures(
 
     The test allows for every rule and every labeller that was tried.
     """
-    design, codes, by = fitted.design, fitted.codes, fitted.data.by
+    design = fitted.design
+    codes = fitted.codes
+    by = fitted.data.by
     level = _FALSE_ALARMS / len(fitted.data.verdicts)
     sampled = rows[design.weights[rows] > 0]
     if len(sampled) < 2 * _FEWEST_INSIDE:
@@ -35,7 +38,8 @@ def find_failures(
     tolerance = np.quantile(losses[sampled], _LARGE_ERROR) if fitted.is_number else 0
     wrong = losses[sampled] > tolerance
     sample = Sample(BERNOULLI, wrong * 1.0, design.weights[sampled], design.groups[sampled])
-    unnamed, usual = np.ones(len(sampled), bool), np.average(wrong, weights=sample.weights)
+    unnamed = np.ones(len(sampled), bool)
+    usual = np.average(wrong, weights=sample.weights)
     for _ in range(_MOST_REGIONS):
         cell: Cell = ()
         inside = unnamed
@@ -58,7 +62,8 @@ def _worst_side(
     sample: Sample, rows: np.ndarray, codes: Codes, by: str | None, level: float
 ) -> Condition | None:
     """The condition under which errors are most surely commoner, if that is significant."""
-    best, n_columns = None, len(codes.features)
+    best = None
+    n_columns = len(codes.features)
     for splits, passes in codes.splits(rows, _SPLITS_PER_COLUMN) if np.ptp(sample.y) else ():
         sides = [*splits, *(split.opposite() for split in splits)]
         passes = np.vstack([passes, ~passes])
@@ -67,13 +72,15 @@ def _worst_side(
         share = (1 / n_columns + is_by) / 2 if by else 1 / n_columns
         for place in np.argsort(-_contrasts(sample, passes), kind="stable")[:_MOST_TESTED]:
             if (p_value := _test(sample, passes[place]) * len(sides) / share) < level:
-                best, level = sides[place], p_value
+                best = sides[place]
+                level = p_value
     return best
 
 
 def _contrasts(sample: Sample, passes: np.ndarray) -> np.ndarray:
     """For each side, how far its errors exceed the mean, in proportion to their noise."""
-    weights, sizes = sample.weights / sample.weights.sum(), passes.sum(axis=1)
+    weights = sample.weights / sample.weights.sum()
+    sizes = passes.sum(axis=1)
     share = (passes @ weights).clip(1e-9, 1 - 1e-9)
     excess = passes @ (weights * (sample.y - weights @ sample.y))
     is_large = (sizes >= _FEWEST_INSIDE) & (len(weights) - sizes >= _FEWEST_INSIDE)

@@ -26,7 +26,8 @@ class Audit(Document):
 
     def __init__(self, data: dict[str, Any], columns: dict[str, np.ndarray]) -> None:
         super().__init__(data)
-        self.labels, self.columns = columns[LABEL], columns
+        self.labels = columns[LABEL]
+        self.columns = columns
 
     def to_html(self) -> str:
         from .._report.page import render_page  # Only a page needs Jinja.

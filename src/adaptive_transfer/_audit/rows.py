@@ -9,7 +9,8 @@ from .labellers import chance_wrong
 
 def describe_each_row(fitted: Fitted) -> dict[str, np.ndarray]:
     """Columns to add to the table. A checked row keeps its true label, without any doubt."""
-    data, checked = fitted.data, fitted.data.checked
+    data = fitted.data
+    checked = fitted.data.checked
     bases = np.array([PREDICTED, PICKED, CHECKED], object)
     basis = {BASIS: bases[checked.astype(np.int64) + (fitted.design.weights > 0)]}
     if fitted.is_number:

@@ -15,7 +15,8 @@ from .._data.table import Table
 from .._outcomes import BERNOULLI
 
 # The chance of a needless split, before and after the sample is known not to be random.
-_FIRST_LEVEL, _LATER_LEVEL = 0.01, 0.05
+_FIRST_LEVEL = 0.01
+_LATER_LEVEL = 0.05
 # A stratum with no checked row turns estimates into bounds, so it needs more evidence.
 _EMPTY_CAUTION = 0.002
 _SPLITS_PER_COLUMN = 49
@@ -95,7 +96,8 @@ def _best_split(
         return best[0], None
     _, members = np.unique(groups[checked], return_inverse=True)
     for splits, passes in codes.splits(rows, _SPLITS_PER_COLUMN):
-        sizes, drawn = passes.sum(axis=1), passes[:, checked]
+        sizes = passes.sum(axis=1)
+        drawn = passes[:, checked]
         hits = drawn.sum(axis=1)
         deviance = _deviance(hits, sizes, len(members), len(rows))
         deviance /= [_design_effect(d, members) for d in drawn - sizes[:, None] / len(rows)]

@@ -35,7 +35,8 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
 
 
 def _sampling(fitted: Fitted) -> dict[str, Any]:
-    strata, group = fitted.design.strata, fitted.data.roles.groups
+    strata = fitted.design.strata
+    group = fitted.data.roles.groups
     columns = list(dict.fromkeys(c["feature"] for s in strata for c in s.conditions))
     if fitted.data.weights is not None:
         method = "weights"
@@ -44,7 +45,8 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
             "checked, and every row to have had some chance."
         )
     elif not columns:
-        method, assumption = "random", "The checked rows are assumed to be a random sample."
+        method = "random"
+        assumption = "The checked rows are assumed to be a random sample."
     else:
         method = "adjusted"
         assumption = (
@@ -67,7 +69,9 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
 
 
 def _about_sampling(fitted: Fitted) -> list[Finding]:
-    data, design, found = fitted.data, fitted.design, []
+    data = fitted.data
+    design = fitted.design
+    found = []
     if empty := [s.conditions for s in design.strata if not fitted.count_sampled(s.rows)]:
         share = np.mean(~np.isin(design.places, design.places[design.rows]))
         places = ", or where ".join(map(describe_conditions, empty[:_MOST_NAMED]))

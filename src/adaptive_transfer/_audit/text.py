@@ -35,14 +35,16 @@ class Wording:
     """The sentences and tables that the terminal and the page share."""
 
     def __init__(self, data: dict[str, Any]) -> None:
-        self.data, self.is_number = data, data["outcome"] == "number"
+        self.data = data
+        self.is_number = data["outcome"] == "number"
         # Of two classes, the second says it all.
         self.shown = list(range(len(figures_of(data))))[
             -1 if len(figures_of(data)) == 2 else 0 :
         ]
 
     def headline(self) -> str:
-        data, first = self.data, figures_of(self.data)[self.shown[0]]
+        data = self.data
+        first = figures_of(self.data)[self.shown[0]]
         if len(self.shown) > 1:
             first = max(data["rates"], key=lambda rate: rate["high"])
         value, ends = self.figure(first)
@@ -67,7 +69,8 @@ class Wording:
         return [line, data["sampling"]["assumption"]]
 
     def rates(self) -> list[Section]:
-        data, names = self.data, [labeller["name"] for labeller in self.data["labellers"]]
+        data = self.data
+        names = [labeller["name"] for labeller in self.data["labellers"]]
         cheap = names if len(names) <= _MOST_CHEAP_COLUMNS else ["Cheap labels"]
         header = ["Estimate", "True labels alone", *cheap]
         whole = [

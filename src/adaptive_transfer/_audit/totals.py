@@ -61,7 +61,8 @@ def sum_interval(total: float, errors: Errors, slip: float) -> np.ndarray:
     that side the variance is let grow with the total, at the rate that the skew implies.
     One more error, of the size `slip`, is allowed for.
     """
-    freedom, influence = errors.freedom(errors.groups), errors.influence
+    freedom = errors.freedom(errors.groups)
+    influence = errors.influence
     quantile = stdtrit(freedom, _UPPER)
     half = quantile * np.sqrt(max(errors.variances()) + errors.one_error * slip**2)
     if not influence.any():
@@ -109,16 +110,19 @@ def _variance_by_count(
     """The model's variance at each true count, corrected by the errors that were seen."""
     guesses = guesses.clip(_SURE, 1 - _SURE)
     _, bins = np.unique(np.searchsorted(_BIN_EDGES, logit(guesses)), return_inverse=True)
-    sizes, expansions = np.bincount(bins), errors.expansions
+    sizes = np.bincount(bins)
+    expansions = errors.expansions
     drawn, squares = (np.bincount(bins[inside], expansions**k, len(sizes)) for k in (1, 2))
     # Rows of a kind that the sample lacks were probably the least likely to be drawn.
     others = np.where(drawn > 0, squares / np.maximum(drawn, 1), expansions.max()) - 1
     tilted = _tilt(np.bincount(bins, guesses) / sizes, _TILTS[:, None] * others / others.max())
-    counts, noise = tilted @ sizes, tilted * (1 - tilted)
+    counts = tilted @ sizes
+    noise = tilted * (1 - tilted)
     modelled = noise @ (sizes * others)
 
     at_total = np.array([np.interp(total, counts, column) for column in noise.T])
-    (alone, together), one_error = errors.variances(), errors.one_error
+    alone, together = errors.variances()
+    one_error = errors.one_error
     expected = errors.factors @ at_total[bins[inside]]
     padding = one_error * (_DOUBTED if alone < expected else 1)
     ratio = (alone + padding) / (expected + padding)

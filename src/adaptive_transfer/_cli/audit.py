@@ -53,10 +53,8 @@ def run(options: Namespace) -> None:
 
 def _read(options: Namespace) -> tuple[Table, str]:
     """Labels are read as text, and once more by the rules for numbers if they are amounts."""
-    labels, others = (
-        [options.label, *options.cheap],
-        [options.by, options.weight, options.group],
-    )
+    labels = [options.label, *options.cheap]
+    others = [options.by, options.weight, options.group]
     if clash := [n for n in (*labels, *others) if n and find_column(n, options.ignore)]:
         raise ValueError(f"{clash[0]!r} is needed for the audit, so it cannot be in --ignore.")
 

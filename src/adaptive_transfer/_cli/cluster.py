@@ -24,11 +24,13 @@ class ParquetFolder:
         empty = _as_frame(pq.read_schema(files[0]).empty_table(), partitions[0])
         # File by file, because Dask would take a path for a pattern.
         self.frame = dd.from_map(_read, files, partitions, meta=empty)
-        self.folder, self.label = folder, find_column(label, self.frame.columns)
+        self.folder = folder
+        self.label = find_column(label, self.frame.columns)
         if self.label is None:
             raise ValueError(f"{folder} has no column {label!r}.")
         counts = self.frame[self.label].value_counts(dropna=False).compute()
-        self.values, self.counts = counts.index[counts > 0], counts[counts > 0].to_numpy()
+        self.values = counts.index[counts > 0]
+        self.counts = counts[counts > 0].to_numpy()
         self.labels = np.array(
             [None if is_missing(v) else as_text(v) for v in self.values], object
         )

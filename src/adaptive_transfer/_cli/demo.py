@@ -7,7 +7,8 @@ from ..datasets import screening
 from .fit import make_classifier
 from .terminal import progress
 
-_N_SOURCE, _N_TARGET = 20_000, 300
+_N_SOURCE = 20_000
+_N_TARGET = 300
 _PAGE = Path("atl-demo-report.html")
 
 

@@ -18,7 +18,8 @@ def run(options: Namespace) -> int:
     if options.by and not options.label:
         raise ValueError("--by compares observed with expected labels, so it needs --label.")
     stored = StoredModel(options)
-    model, kinds = stored.model, dict(stored.model.columns)
+    model = stored.model
+    kinds = dict(stored.model.columns)
     if options.label and find_column(options.label, list(kinds)):
         raise ValueError(f"--label {options.label!r} is a column that the model reads.")
     label = options.label
@@ -28,7 +29,8 @@ def run(options: Namespace) -> int:
     if by and kinds.setdefault(by, "category") == "vector":
         raise ValueError(f"--by {by!r} is a column of vectors, which has no subgroups.")
 
-    threshold, n_rows = options.threshold or 0.5, 0
+    threshold = options.threshold or 0.5
+    n_rows = 0
     evaluator = Evaluator(
         model, stored.assessment, stored.positive, threshold, by, options.jobs
     )

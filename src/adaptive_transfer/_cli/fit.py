@@ -90,7 +90,8 @@ def _load_source(path: Any, options: Namespace) -> Any:
 
 def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Contents:
     """With what only the command knows."""
-    classes, positive = contents.model.outcome.classes.tolist(), None
+    classes = contents.model.outcome.classes.tolist()
+    positive = None
     if len(classes) == 2:
         y = given.arguments["y"] if options.target else given.arguments["y_source"]
         counts = [np.sum(y == label) if isinstance(y, np.ndarray) else 0 for label in classes]

@@ -55,7 +55,8 @@ def match_source_classes(
     source_positive: str | None,
 ) -> list[np.ndarray]:
     """The sources' labels in the target's words, where two classes are spelled two ways."""
-    ours, theirs = _count([target]), _count(sources)
+    ours = _count([target])
+    theirs = _count(sources)
     if source_positive is None:
         if ours and max(len(ours), len(theirs)) <= 2 < len(ours | theirs):
             raise ValueError(
@@ -108,7 +109,8 @@ def _sorted(counts: Counter[Any]) -> list[Any]:
 
 
 def _place(option: str, value: str, labels: Sequence[Any]) -> int:
-    (spelled,), names = read_labels([np.array([value], object)]), list(map(as_text, labels))
+    (spelled,) = read_labels([np.array([value], object)])
+    names = list(map(as_text, labels))
     if (found := find_column(spelled[0] or value, names)) is None:
         raise ValueError(f"{option} {value!r} is not one of the labels {list(labels)[:20]}.")
     return names.index(found)

@@ -12,7 +12,8 @@ from .outputs import check_outputs
 from .stored import StoredModel
 from .terminal import say
 
-_THRESHOLD, _LEVEL = 0.5, 0.9
+_THRESHOLD = 0.5
+_LEVEL = 0.9
 _MANY_ROWS = 20  # Among fewer, it is no surprise that none is positive.
 
 
@@ -25,7 +26,9 @@ def run(options: Namespace) -> None:
 
 
 def _batches(stored: StoredModel, options: Namespace) -> Iterator[dict[str, Any]]:
-    n_rows, highest, threshold = 0, 0.0, options.threshold or _THRESHOLD
+    n_rows = 0
+    highest = 0.0
+    threshold = options.threshold or _THRESHOLD
     for table, means, kept in stored.stream(options.file, options.keep):
         if not len(stored.classes):
             columns = _number(stored, table, means, options.level)
@@ -33,7 +36,8 @@ def _batches(stored: StoredModel, options: Namespace) -> Iterator[dict[str, Any]
             columns = _classes(stored.classes, means)
         else:
             columns = _two_classes(stored, means, threshold)
-            n_rows, highest = n_rows + len(means), columns["probability"].max(initial=highest)
+            n_rows = n_rows + len(means)
+            highest = columns["probability"].max(initial=highest)
         if clash := [name for name in kept if find_column(name, columns)]:
             raise ValueError(f"--keep {clash[0]!r} would clash with an output column.")
         yield kept | columns

@@ -76,7 +76,8 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
         label for model in models for label in getattr(model, "classes_", np.zeros(0)).tolist()
     ]
     spelled = spell_labels([*(file.column(options.label) for file in targets), *theirs], known)
-    ours, theirs = spelled[: len(targets)], spelled[len(targets) :]
+    ours = spelled[: len(targets)]
+    theirs = spelled[len(targets) :]
     y = np.concatenate(ours or theirs)
     outcome = kind_of_outcome(present(y), options.outcome, "--outcome")
     if outcome == "classes" and targets:

@@ -23,12 +23,12 @@ class StoredModel:
         contents = read_model(options.model)
         if contents.assessment is None:
             raise ValueError(f"{options.model} holds a model that is only for use from Python.")
-        self.options, self.model, self.assessment = options, contents.model, contents.assessment
-        self.classes, self.roles, self.positive = (
-            self.model.outcome.classes,
-            contents.roles,
-            contents.positive,
-        )
+        self.options = options
+        self.model = contents.model
+        self.assessment = contents.assessment
+        self.classes = self.model.outcome.classes
+        self.roles = contents.roles
+        self.positive = contents.positive
         if len(self.classes) == 2 and self.positive is None:
             y = self.assessment.sample.y
             self.positive = find_positive(self.classes.tolist(), [len(y) - y.sum(), y.sum()])
@@ -39,7 +39,8 @@ class StoredModel:
         self, path: Path, keep: Sequence[str] = ()
     ) -> Iterator[tuple[Table, np.ndarray, dict[str, Any]]]:
         """Batches of a file's features, the model's means for them, and the kept columns."""
-        tally, n_rows = NoveltyTally(self.model.encoders), 0
+        tally = NoveltyTally(self.model.encoders)
+        n_rows = 0
         batches = stream_table(
             path, self.model.columns, keep=keep, encoding=self.options.encoding
         )

@@ -19,11 +19,13 @@ from .terminal import say
 
 def run(options: Namespace) -> None:
     check_outputs([options.out], [options.model, options.file, *options.rounds])
-    stored, names = StoredModel(options), read_header(options.file, options.encoding)
+    stored = StoredModel(options)
+    names = read_header(options.file, options.encoding)
     spread, labelled, weights = _survey(stored, options.file)
     if len(labelled) and labelled.all():
         say(f"Every row of {options.file} has a label, so those are taken to be cheap ones.")
-        labelled[:], weights = False, weights[:0]
+        labelled[:] = False
+        weights = weights[:0]
     for path in options.rounds:
         earlier, done, their_weights = _survey(stored, path)
         labelled[_find_again(stored, path, earlier, done, spread, labelled)] = True
@@ -33,7 +35,8 @@ def run(options: Namespace) -> None:
         spread[open_rows], options.count, np.random.RandomState(options.seed)
     )
     # On average a new label counts for as much as an earlier one.
-    rows, weights = open_rows[drawn], relative * (weights.mean() if len(weights) else 1)
+    rows = open_rows[drawn]
+    weights = relative * (weights.mean() if len(weights) else 1)
     kept = [name for name in names if not find_column(name, [DRAWN_WEIGHT])]
     batches = _pick(options.file, kept, rows, options.encoding)
     write_table(
@@ -77,7 +80,8 @@ def _find_again(
 
     A copy has the very same uncertainty. Among rows that tie, it has the most cells alike.
     """
-    pool, encoding = stored.options.file, stored.options.encoding
+    pool = stored.options.file
+    encoding = stored.options.encoding
     header = read_header(path, encoding)
     names = [name for name in read_header(pool, encoding) if find_column(name, header)]
 

@@ -22,7 +22,8 @@ class Condition:
     with_gaps: bool  # whether a missing value passes
 
     def holds(self, codes: np.ndarray) -> np.ndarray:
-        values, ordered = codes[:, self.column], self.operator in (">=", "<")
+        values = codes[:, self.column]
+        ordered = self.operator in (">=", "<")
         passes = values >= self.value if ordered else values == self.value  # A gap fails.
         is_negated = self.operator in ("<", "!=")
         if self.with_gaps != is_negated:

@@ -51,8 +51,11 @@ class Encoder:
     ) -> "Encoder":
         """Describe the columns that are not `left_out`. A level needs `fewest` groups."""
         if len(sample.rows) < len(sample.y):
-            table, sample = table.take(sample.rows), sample.take(sample.rows)
-        names, reasons, width = tuple(table.columns), dict(left_out), 0
+            table = table.take(sample.rows)
+            sample = sample.take(sample.rows)
+        names = tuple(table.columns)
+        reasons = dict(left_out)
+        width = 0
         features: list[Feature] = []
         wide: list[WideFeature] = []
         # Sorted, so that neither the order nor the case of the names changes a model.

@@ -21,7 +21,8 @@ MOST_LEVELS = 100_000
 CONSTANT = "is constant"
 TOO_THIN = f"has too few values that occur in {FEWEST_ROWS} rows"
 
-_EPOCH, _DAY = np.datetime64(0, "us"), np.timedelta64(1, "D")
+_EPOCH = np.datetime64(0, "us")
+_DAY = np.timedelta64(1, "D")
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,14 @@ def split_labellers(table: Table, outcome: Outcome) -> dict[str, tuple[np.ndarra
     """
     unlabelled = Sample.simple(outcome, np.zeros(table.n_rows))
     proxies = learn_proxies(list(table.columns), table, unlabelled, ask_labels=False)
-    parts, total, n_votes = (
-        {},
-        np.zeros((table.n_rows, outcome.n_heads)),
-        np.zeros(table.n_rows),
-    )
+    parts = {}
+    total = np.zeros((table.n_rows, outcome.n_heads))
+    n_votes = np.zeros(table.n_rows)
     for proxy in proxies:
-        name, (votes, _) = proxy.feature.name, proxy.read(table, "y_source")
-        total, n_votes = total + votes, n_votes + ~gaps(table.columns[name])
+        name = proxy.feature.name
+        votes, _ = proxy.read(table, "y_source")
+        total = total + votes
+        n_votes = n_votes + ~gaps(table.columns[name])
         if proxy.feature.kind == "category" and votes.any():
             rows, labels = _winners(votes, outcome)
         else:

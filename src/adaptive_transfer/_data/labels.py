@@ -200,7 +200,8 @@ def _check_rare_classes(y: np.ndarray, in_source: list[Any]) -> None:
 
 def _is_slip(label: str, meant: str) -> bool:
     """One letter of a word is added, lost, changed or swapped. "Stage II" is no slip."""
-    label, meant = fold(label), fold(meant)
+    label = fold(label)
+    meant = fold(meant)
     words = [re.findall(r"[^\W\d_]+|.", text) for text in (label, meant)]
     if label == meant or label.strip(".,;'") == meant:
         return True

@@ -13,9 +13,11 @@ from .summaries import Profile
 from .table import Table
 
 _CODES_FOR_MISSING = (-99999, -9999, -999, -99, -9, 999, 9999, 99999, 999999)
-_LEAST_REACH, _MOST_REACH = 3, 100  # past a column's end, in lengths of that tail
+_LEAST_REACH = 3  # past a column's end, in lengths of that tail
+_MOST_REACH = 100
 _SMALL_SAMPLE = 500  # rows, whose tails have shown so little that they get twice the reach
-_MOSTLY, _FEWEST_TO_TELL = 0.8, 10  # a share and a count of rows, for a change of scale
+_MOSTLY = 0.8  # the share of rows that shows a change of scale,
+_FEWEST_TO_TELL = 10  # and their count
 _UNLIKELY = 1e-4
 
 
@@ -87,10 +89,8 @@ def _count_levels(readings: list[tuple[Feature, Profile]], table: Table) -> list
 def _count_numbers(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:
     values = readings[0][0].read(table, "X")
     ranges = np.array([_ranges(profile) for _, profile in readings])
-    (low, seen_low, far_low), (high, seen_high, far_high) = (
-        ranges[:, 0].min(axis=0),
-        ranges[:, 1].max(axis=0),
-    )
+    low, seen_low, far_low = ranges[:, 0].min(axis=0)
+    high, seen_high, far_high = ranges[:, 1].max(axis=0)
     # A zero is the same in any units.
     telling = values[~np.isnan(values) & (values != 0)]
     outside = telling[(telling < low) | (telling > high)]
@@ -110,7 +110,8 @@ def _ranges(profile: Profile) -> np.ndarray:
     trim = len(others) // 50
     usual = others[[trim, -1 - trim]] if len(others) > _FEWEST_TO_TELL else [-np.inf, np.inf]
     lowest, lower, middle, upper, highest = quantiles[:: len(quantiles) // 4]
-    ends, tails = np.array([lowest, highest]), np.array([middle - lowest, highest - middle])
+    ends = np.array([lowest, highest])
+    tails = np.array([middle - lowest, highest - middle])
     # The heavier a tail is for the body beside it, the further it may go on.
     heaviness = tails / np.maximum(
         [middle - lower, upper - middle], tails / _MOST_REACH + 1e-300

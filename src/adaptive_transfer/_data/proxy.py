@@ -14,7 +14,8 @@ from .sample import Sample
 from .summaries import FEWEST_ROWS, smooth_quantiles
 from .table import Table, as_text, kind_of
 
-YES, NO = ("1", "true", "yes"), ("0", "false", "no")
+YES = ("1", "true", "yes")
+NO = ("0", "false", "no")
 
 _LABEL_ODDS = 4.5  # A cheap label starts out as right about four times in five.
 _LOGITS = np.linspace(-6, 6, 241)
@@ -39,7 +40,8 @@ class Proxy:
         """Each row's vote and predictors. A gap says nothing."""
         if self.feature.name not in table.columns:
             raise ValueError(f"{role} lacks the column {self.feature.name!r}.")
-        codes, known = self.feature.read(table, role), np.hstack([self.votes, self.predictors])
+        codes = self.feature.read(table, role)
+        known = np.hstack([self.votes, self.predictors])
         found = np.column_stack([np.interp(codes, self.values, column) for column in known.T])
         votes, predictors = np.hsplit(
             np.where(np.isnan(codes)[:, None], 0, found), self.votes.shape[1:]
@@ -79,13 +81,15 @@ def learn_proxies(
 
 def class_named(answer: Any, outcome: Outcome) -> int | None:
     """The number of the class that an answer names, if any."""
-    names, text = [fold(as_text(c)) for c in outcome.classes.tolist()], fold(as_text(answer))
+    names = [fold(as_text(c)) for c in outcome.classes.tolist()]
+    text = fold(as_text(answer))
     synonyms = next((words for words in (YES, NO) if text in words and len(names) == 2), ())
     return next((names.index(word) for word in (text, *synonyms) if word in names), None)
 
 
 def _learn(name: str, table: Table, sample: Sample) -> Proxy:
-    outcome, kind = sample.outcome, kind_of(table.columns[name])
+    outcome = sample.outcome
+    kind = kind_of(table.columns[name])
     if kind not in ("number", "category", None):
         raise ValueError(f"The labeller {name!r} holds {kind}s, not labels or numbers.")
     if kind == "number" and not _are_answers(table.factors(name)[0], outcome):
@@ -144,7 +148,8 @@ def _from_answers(feature: Feature, n_common: int, table: Table, outcome: Outcom
 
 
 def _from_numbers(feature: Feature, table: Table, sample: Sample) -> Proxy:
-    outcome, codes = sample.outcome, feature.read(table, "X")
+    outcome = sample.outcome
+    codes = feature.read(table, "X")
     present = codes[~np.isnan(codes)]
     distinct = np.unique(present)
     if isinstance(outcome, Number):
@@ -155,9 +160,11 @@ def _from_numbers(feature: Feature, table: Table, sample: Sample) -> Proxy:
         )
         return Proxy(feature, values, scores[:, None], np.zeros((len(values), 0)), is_oriented)
     if len(distinct) == 2 and not 0 < distinct[0] < distinct[1] < 1:
-        values, scores = distinct, np.log(_LABEL_ODDS) * np.array([-1, 1])
+        values = distinct
+        scores = np.log(_LABEL_ODDS) * np.array([-1, 1])
     elif len(distinct) > 1 and distinct[0] >= 0 and distinct[-1] <= 1:
-        values, scores = expit(_LOGITS), _LOGITS
+        values = expit(_LOGITS)
+        scores = _LOGITS
     else:
         values, firsts = np.unique(smooth_quantiles(present, _RANKS), return_index=True)
         scores = logit(np.add.reduceat(_RANKS, firsts) / np.diff(firsts, append=len(_RANKS)))
@@ -177,8 +184,10 @@ def rescale(
     `guesses` holds the value of each row, or NaN. In other units, the labels may be linear in
     the values, or their scores linear in `own_scores`: the better fit of the two is taken.
     """
-    outcome, known = sample.outcome, ~np.isnan(guesses)
-    guesses, labels = guesses[known], outcome.decode(outcome.response(sample.y[known]))
+    outcome = sample.outcome
+    known = ~np.isnan(guesses)
+    guesses = guesses[known]
+    labels = outcome.decode(outcome.response(sample.y[known]))
     if len(labels) < FEWEST_ROWS or _same_units(guesses, labels):
         return outcome.link(outcome.response(values))[:, 0], True
 

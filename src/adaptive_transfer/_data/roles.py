@@ -27,12 +27,16 @@ _FEWEST_VALUES = 15  # Fewer are sites or grades, and too few to split into fold
 _FEWEST_IN_TURN = 30
 _MANY_REPEATS = 1.15  # rows to a value
 _LONG_NUMBER = 1e6  # Few measurements are whole, this large and all of one length.
-_EARLIEST, _LATEST = 3e8, 2.5e9  # in seconds since 1970: the years 1980 to 2050
+_EARLIEST = 3e8  # the year 1980, in seconds since 1970
+_LATEST = 2.5e9  # the year 2050
 _SIGNIFICANT = 1e-3
 _MOST_ROWS_READ = 5_000
 _MOST_COLUMNS_COMPARED = 40
 # The agreement of a column between one value's rows, from 0 for chance to 1 for constant.
-_CONSTANT, _NEARLY_CONSTANT, _SOME_AGREEMENT, _MUCH_AGREEMENT = 0.9, 0.75, 0.25, 0.5
+_CONSTANT = 0.9
+_NEARLY_CONSTANT = 0.75
+_SOME_AGREEMENT = 0.25
+_MUCH_AGREEMENT = 0.5
 _CHANCE_AGREEMENT = 5  # times one over the root of the pairs: about four standard errors
 
 
@@ -69,7 +73,9 @@ def find_roles(target: Labelled, sources: Sequence[Labelled], kept: Collection[s
     """No column in `kept`, and none that the user made categorical, is left out."""
     by_size = sorted([target, *sources], key=lambda each: -each.table.n_rows)
     declared = {*kept, *(name for each in by_size for name in each.table.categorical)}
-    ids, prose, candidates = {}, set(), {}
+    ids = {}
+    prose = set()
+    candidates = {}
     for name in target.table.columns:
         holders = [each for each in by_size if _holds(each.table, name)]
         if not holders:
@@ -164,7 +170,8 @@ def _is_long(values: np.ndarray) -> bool:
 
 def _is_arbitrary(values: np.ndarray) -> bool:
     """Long, or spread evenly as numbers are that were given out in turn or at random."""
-    places, n_values = (values - values[0]) / np.ptp(values), len(values)
+    places = (values - values[0]) / np.ptp(values)
+    n_values = len(values)
     distance = np.abs(places - np.linspace(0, 1, n_values)).max()
     kolmogorov = 0.05 + 1.63 / np.sqrt(n_values)  # its 1% point, with room for unused numbers
     return bool(np.median(values) >= _LONG_NUMBER or distance < kolmogorov)
@@ -177,7 +184,8 @@ def _agreements(table: Table, name: str, numbers: np.ndarray) -> np.ndarray:
     """
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(numbers >= 0))
     rows = shuffled[np.argsort(numbers[shuffled], kind="stable")][:_MOST_ROWS_READ]
-    within, found = np.diff(numbers[rows]) == 0, []
+    within = np.diff(numbers[rows]) == 0
+    found = []
     others = [n for n, values in table.columns.items() if n != name and values.ndim == 1]
     for other in others[:_MOST_COLUMNS_COMPARED] if 0 < within.mean() < 1 else ():
         codes = factorize(table.columns[other][rows])[1]
@@ -218,14 +226,13 @@ def _levels_predict(column: _Column, sample: Sample) -> bool:
 
 def _explained(bins: np.ndarray, sample: Sample) -> tuple[float, float]:
     """The share of the labels' variance that lies between bins, and its p-value."""
-    counts, shares = np.bincount(bins), [0.0]
+    counts = np.bincount(bins)
+    shares = [0.0]
     for values in sample.outcome.response(sample.y).T:
         centred = values - values.mean()
         between = (np.bincount(bins, centred) ** 2 / counts).sum()
         shares.append(between / (centred @ centred or 1))
-    share, freedom = (
-        min(max(shares), 1 - 1e-12),
-        (len(counts) - 1, max(len(bins) - len(counts), 1)),
-    )
+    share = min(max(shares), 1 - 1e-12)
+    freedom = (len(counts) - 1, max(len(bins) - len(counts), 1))
     ratio = share / (1 - share) * freedom[1] / freedom[0]
     return share, float(fdtrc(*freedom, ratio) * sample.outcome.n_heads)

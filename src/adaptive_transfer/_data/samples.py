@@ -59,7 +59,8 @@ def check_samples(given: Given, task: Task, known: Sequence[np.ndarray] = ()) ->
         raise ValueError("X_source and y_source must be given together.")
     source = None if given.X_source is None else as_table(given.X_source, "X_source")
     if source and given.X is None and given.y is None:
-        table, labels = source.take(slice(0)), np.zeros(0)
+        table = source.take(slice(0))
+        labels = np.zeros(0)
     else:
         table = as_table(given.X)
         labels = _column(given, "y", table.n_rows)
@@ -70,7 +71,8 @@ def check_samples(given: Given, task: Task, known: Sequence[np.ndarray] = ()) ->
         return None if getattr(given, role) is None else _column(given, role, n_rows)
 
     n_source = source.n_rows if source else 0
-    ids, source_ids = optional("groups", table.n_rows), optional("groups_source", n_source)
+    ids = optional("groups", table.n_rows)
+    source_ids = optional("groups_source", n_source)
     _, (groups, source_groups) = number_values(ids, source_ids)
     source_groups = np.arange(n_source) if source_ids is None else source_groups
     several = source is not None and _is_table(given.y_source)
@@ -181,7 +183,8 @@ def _align(target: Table, source: Table) -> tuple[Table, Table]:
 
 
 def _refuse_other_kinds(name: str, ours: np.ndarray, theirs: np.ndarray) -> None:
-    kind, other = kind_of(ours), kind_of(theirs)
+    kind = kind_of(ours)
+    other = kind_of(theirs)
     if kind is None or other is None or (kind, ours.shape[1:]) == (other, theirs.shape[1:]):
         return
     if kind == "category":

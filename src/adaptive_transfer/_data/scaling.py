@@ -26,7 +26,11 @@ class Scaler:
     @classmethod
     def learn(cls, codes: np.ndarray, categorical: np.ndarray, limit: float = 1e6) -> "Scaler":
         codes = codes[:: len(codes) // _MOST_ROWS_READ + 1]
-        numbers, centres, scales, marked, levels = [], [], [], [], []
+        numbers = []
+        centres = []
+        scales = []
+        marked = []
+        levels = []
         for column, values in enumerate(codes.T):
             present = values[~np.isnan(values)]
             found = [np.nan] if 0 < len(present) < len(values) else []
@@ -47,7 +51,8 @@ class Scaler:
         return cls(origins, np.array(centres), np.array(scales), np.array(levels), limit)
 
     def transform(self, codes: np.ndarray) -> np.ndarray:
-        design, n_numbers = np.empty((len(codes), len(self.origins))), len(self.centres)
+        design = np.empty((len(codes), len(self.origins)))
+        n_numbers = len(self.centres)
         marks_gaps = np.isnan(self.levels)
         for start in range(0, len(codes), _BLOCK_ROWS):  # Keeps temporaries small.
             rows = slice(start, start + _BLOCK_ROWS)

@@ -25,7 +25,8 @@ class Profile:
         """`n_codes` is 0 unless the column is a category."""
         present = ~np.isnan(codes)
         gap_share = float(1 - weights @ present / weights.sum())
-        codes, weights = codes[present], weights[present]
+        codes = codes[present]
+        weights = weights[present]
         if n_codes:
             shares = np.bincount(codes.astype(np.int64), weights, n_codes) / weights.sum()
             return cls(size, gap_share, shares)
@@ -38,7 +39,8 @@ def smooth_quantiles(
 ) -> np.ndarray:
     """Quantiles, each a value that several rows share or else the mean of several rows."""
     order = np.argsort(values, kind="stable")
-    ranked, n_rows = values[order], len(values)
+    ranked = values[order]
+    n_rows = len(values)
     totals = np.cumsum(np.ones(n_rows) if weights is None else weights[order])
     places = np.searchsorted(totals, levels * totals[-1]).clip(max=n_rows - 1)
     # Blocks, since overlapping means could be solved for their rows.
@@ -63,19 +65,15 @@ def cluster_means(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> np
     Each has at least FEWEST_ROWS rows, and no group gives more than one row in all.
     """
     rows = np.sort(np.unique(groups, return_index=True)[1])
-    pending, means = (
-        [(rows, min(n_clusters, len(rows) // FEWEST_ROWS) if points.size else 0)],
-        [],
-    )
+    pending = [(rows, min(n_clusters, len(rows) // FEWEST_ROWS) if points.size else 0)]
+    means = []
     while pending:
         rows, n_parts = pending.pop()
         if n_parts <= 1:
             means += [points[rows].mean(axis=0) for _ in range(n_parts)]
             continue
-        rows, n_first = (
-            rows[np.argsort(_along_widest(points[rows]), kind="stable")],
-            n_parts // 2,
-        )
+        rows = rows[np.argsort(_along_widest(points[rows]), kind="stable")]
+        n_first = n_parts // 2
         cut = len(rows) * n_first // n_parts
         pending += [(rows[:cut], n_first), (rows[cut:], n_parts - n_first)]
     return np.array(means).reshape(len(means), points.shape[1])

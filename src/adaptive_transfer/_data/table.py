@@ -66,7 +66,8 @@ class Table:
 def factorize(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """The distinct values, and each row's number among them; -1 for a gap."""
     if values.dtype != object:
-        present, numbers = ~gaps(values), np.full(len(values), -1)
+        present = ~gaps(values)
+        numbers = np.full(len(values), -1)
         distinct, numbers[present] = np.unique(values[present], return_inverse=True)
         return distinct.tolist(), numbers
     cells = values.tolist()

@@ -62,7 +62,9 @@ def _is_far_apart(ours: np.ndarray, theirs: np.ndarray) -> bool:
     ends = np.array(
         [np.quantile(np.unique(v), [0.05, 0.25, 0.5, 0.75, 0.95]) for v in (ours, theirs)]
     )
-    spreads, sizes = ends[:, 3] - ends[:, 1], np.abs(ends[:, 1:4]).max(axis=1)
+    spreads = ends[:, 3] - ends[:, 1]
+    sizes = np.abs(ends[:, 1:4]).max(axis=1)
     gap = ends[:, 0].max() - ends[:, 4].min()
-    stretch, growth = spreads.max() / spreads.min(), sizes.max() / sizes.min()
+    stretch = spreads.max() / spreads.min()
+    growth = sizes.max() / sizes.min()
     return bool(min(stretch, growth) > (4 if gap > 0 else 20))

@@ -149,8 +149,11 @@ class TableEstimator(Estimator):
         positive: int | None = None,
     ) -> Self:
         """Take on a fitted model, from `fit` or from a file."""
-        self._model, self._assessment, self._positive = model, assessment, positive
-        self.columns_, self.left_out_ = model.columns, dict(model.encoder.left_out)
+        self._model = model
+        self._assessment = assessment
+        self._positive = positive
+        self.columns_ = model.columns
+        self.left_out_ = dict(model.encoder.left_out)
         self.n_features_in_ = model.encoder.n_columns
         if len(model.outcome.classes):
             self.classes_ = model.outcome.classes

@@ -85,7 +85,8 @@ class AdaptiveNeighborsClassifier(Classifier):
             check_random_state(self.random_state).shuffle(order)
         rule = LepskiRule(NeighborIndex(X[order]), residuals[order], float(self.sigma))
         rule.prepare()
-        self.classes_, self._rule = classes, rule
+        self.classes_ = classes
+        self._rule = rule
         return self
 
     def neighbor_counts(self, X: Any) -> np.ndarray:

@@ -78,8 +78,10 @@ class ATLClassifier(Classifier, TableEstimator):
         )
 
     def _adopt(self, model: PaperModel, assessment: Any, positive: int | None = None) -> Self:
-        chosen, features = model.chosen, model.encoder.features
-        self.candidate_, self.sigma_ = chosen.sample, chosen.rule.sigma
+        chosen = model.chosen
+        features = model.encoder.features
+        self.candidate_ = chosen.sample
+        self.sigma_ = chosen.rule.sigma
         self.tree_ = [
             {"conditions": [c.describe(features) for c in cell], "threshold": threshold}
             for cell, threshold in zip(chosen.tree.cells, chosen.tree.thresholds, strict=True)

@@ -81,7 +81,8 @@ class TransferEstimator(TableEstimator):
         given = Given(
             X, y, X_source, y_source, source_names, sample_weight, groups, groups_source, time
         )
-        seed, frozen = draw_seed(self.random_state), self._frozen(X_source is not None)
+        seed = draw_seed(self.random_state)
+        frozen = self._frozen(X_source is not None)
         learner, given = self._learner(given, bool(frozen), seed)
         known = [np.asarray(getattr(each, "classes_", ())) for each in frozen.values()]
         samples = check_samples(given, self._task, known)

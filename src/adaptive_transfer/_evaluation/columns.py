@@ -14,9 +14,11 @@ from .._report.assessment import Assessment, Finding
 from .._report.text import amount
 from .drift import Sizes, compare, restore
 
-_FEWEST_UNUSUAL, _UNUSUAL_SHARE = 3, 0.01  # Any population has a stray row or two.
+_FEWEST_UNUSUAL = 3  # Any population has a stray row or two.
+_UNUSUAL_SHARE = 0.01
 _LEVEL = 0.025  # the chance of a false alarm, over all columns
-_MOST_ROWS, _MOST_EFFECTS = 2_000, 20  # that are predicted again, and for how many columns
+_MOST_ROWS = 2_000  # that are predicted again,
+_MOST_EFFECTS = 20  # and for how many columns
 
 
 def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Profile]]:
@@ -38,7 +40,8 @@ def find_drift(
     model: Any, assessment: Assessment, table: Table, positive: int, n_jobs: int | None
 ) -> list[dict[str, Any]]:
     """An entry for each column that can be compared, the surest change first."""
-    profiles, sample = find_profiles(model, assessment), assessment.sample
+    profiles = find_profiles(model, assessment)
+    sample = assessment.sample
     # A person's rows may all be alike in a column, among the new rows as in the fit.
     n_groups = len(np.unique(sample.groups[sample.rows])) or np.inf
     n_new = table.n_rows * min(n_groups / max(len(sample.rows), 1), 1)
@@ -52,9 +55,11 @@ def find_drift(
     ]
     differences.sort(key=lambda found: found[0].p_value)
     some = table.take(np.random.default_rng(0).permutation(table.n_rows)[:_MOST_ROWS])
-    entries, means = [], None
+    entries = []
+    means = None
     for place, (difference, feature, profile) in enumerate(differences):
-        drifted, effect = bool(difference.p_value * len(profiles) < _LEVEL), None
+        drifted = bool(difference.p_value * len(profiles) < _LEVEL)
+        effect = None
         if drifted and place < _MOST_EFFECTS and not _reads_the_original(model):
             means = model.means(some, n_jobs) if means is None else means
             values = restore(feature, profile, feature.read(some, "X"))
@@ -94,7 +99,8 @@ def about_drift(entry: dict[str, Any], is_number: bool) -> Finding:
 def about_unusual(model: Any, table: Table) -> list[Finding]:
     """Numbers such as -999 may be too few to move a distribution, and still be no accident."""
     numbers = [name for name in table.columns if model.columns.get(name) == "number"]
-    tally, findings = NoveltyTally(model.encoders), []
+    tally = NoveltyTally(model.encoders)
+    findings = []
     tally.add(table.only(numbers))
     for novelty in tally.novelties():
         if novelty.n_rows >= max(_FEWEST_UNUSUAL, _UNUSUAL_SHARE * table.n_rows):
@@ -105,12 +111,14 @@ def about_unusual(model: Any, table: Table) -> list[Finding]:
 
 def _effect(outcome: Any, now: np.ndarray, before: np.ndarray, positive: int) -> dict[str, Any]:
     """The mean change of a prediction, and its mean size. Of classes, the most affected."""
-    changes, label = outcome.decode(now) - outcome.decode(before), None
+    changes = outcome.decode(now) - outcome.decode(before)
+    label = None
     if not isinstance(outcome, Number):
         head = (
             positive if isinstance(outcome, Binary) else np.abs(changes.mean(axis=0)).argmax()
         )
-        changes, label = changes[:, head], outcome.classes.tolist()[head]
+        changes = changes[:, head]
+        label = outcome.classes.tolist()[head]
     return {
         "class": label,
         "shift": float(changes.mean()),

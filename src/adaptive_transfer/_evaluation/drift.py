@@ -54,7 +54,8 @@ def compare(feature: Feature, profile: Profile, codes: np.ndarray, sizes: Sizes)
 
 def restore(feature: Feature, profile: Profile, codes: np.ndarray) -> np.ndarray:
     """Values with the profile's distribution, as near to the rows' own as may be."""
-    random, absent = np.random.default_rng(0), np.isnan(codes)
+    random = np.random.default_rng(0)
+    absent = np.isnan(codes)
     if feature.kind == "category":
         restored = _restore_levels(profile.values, codes, random)
     else:
@@ -86,7 +87,8 @@ def _restore_levels(
 
 def _numbers(quantiles: np.ndarray, values: np.ndarray, sizes: Sizes) -> list[Difference]:
     """Wilcoxon's test for a shift, and Kolmogorov and Smirnov's for any other change."""
-    ours, pooled = np.sort(values), np.union1d(quantiles, values)
+    ours = np.sort(values)
+    pooled = np.union1d(quantiles, values)
     old, new = (
         np.array(
             [np.searchsorted(sample, pooled, side) / len(sample) for side in ("left", "right")]
@@ -104,7 +106,8 @@ def _numbers(quantiles: np.ndarray, values: np.ndarray, sizes: Sizes) -> list[Di
     spread = np.sqrt(mixed @ np.square(ranks - 0.5) / sizes.harmonic) + 1e-12
     shift = max(abs((masses[1] - masses[0]) @ ranks) - _GRID_SLACK - 0.5 / sizes.before, 0)
 
-    at, medians = gaps.argmax(), (float(np.median(quantiles)), float(np.median(ours)))
+    at = gaps.argmax()
+    medians = (float(np.median(quantiles)), float(np.median(ours)))
     tail = Difference(
         kolmogorov(distance), f"share above {pooled[at]:.4g}", 1 - old[1, at], 1 - new[1, at]
     )

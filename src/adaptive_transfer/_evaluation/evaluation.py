@@ -28,7 +28,8 @@ class Evaluation(Document):
 
     def _lines(self) -> list[str]:
         data = self._data
-        lines, notes = [*wrap(data["headline"]), _basis(data)], list(data["notes"])
+        lines = [*wrap(data["headline"]), _basis(data)]
+        notes = list(data["notes"])
         if table := _table(data):
             lines += ["", " " * 20 + "".join(f"{title:<30}" for title in table)]
             for name in table["New rows"]:

@@ -21,7 +21,9 @@ from .holding import about_level, about_loss
 from .reservoir import Reservoir
 
 # Past these a uniform sample stands for all rows. Its error is far below that of the fit.
-_MOST_PREDICTIONS, _MOST_ROWS, _MOST_CELLS = 1_000_000, 20_000, 2_000_000
+_MOST_PREDICTIONS = 1_000_000
+_MOST_ROWS = 20_000
+_MOST_CELLS = 2_000_000
 _FEWEST_LABELS = 2
 
 
@@ -37,11 +39,15 @@ class Evaluator:
         by: str | None,
         n_jobs: int | None,
     ) -> None:
-        self._model, self._assessment, self._n_jobs = model, assessment, n_jobs
+        self._model = model
+        self._assessment = assessment
+        self._n_jobs = n_jobs
         self._positive = (
             1 if positive is None or not isinstance(model.outcome, Binary) else positive
         )
-        self._threshold, self._by, self._has_labels = threshold, by, False
+        self._threshold = threshold
+        self._by = by
+        self._has_labels = False
         wide = [f for encoder in model.encoders for f in encoder.wide if f.kind == "vector"]
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
@@ -53,13 +59,16 @@ class Evaluator:
         """A row whose label is a gap counts for drift alone."""
         self._features.add(table.columns, table.n_rows)
         if labels is not None:
-            self._has_labels, y = True, _encode(self._model.outcome, labels)
+            self._has_labels = True
+            y = _encode(self._model.outcome, labels)
             columns = {"y": y, "means": means} | ({} if by is None else {"by": by})
             known = ~np.isnan(y)
             self._labelled.add({k: v[known] for k, v in columns.items()}, int(known.sum()))
 
     def finish(self) -> Evaluation:
-        model, assessment, outcome = self._model, self._assessment, self._model.outcome
+        model = self._model
+        assessment = self._assessment
+        outcome = self._model.outcome
         if not self._features.n_seen:
             raise ValueError("There are no rows to evaluate.")
         columns = self._features.sample()
@@ -88,11 +97,9 @@ class Evaluator:
 
     def _measure(self, checks: dict[str, list[Finding]]) -> dict[str, Any]:
         """The figures that need labels. The checks that can be made are added to `checks`."""
-        assessment, outcome, rows = (
-            self._assessment,
-            self._model.outcome,
-            self._labelled.sample(),
-        )
+        assessment = self._assessment
+        outcome = self._model.outcome
+        rows = self._labelled.sample()
         new = expected = None
         if len(rows["y"]) >= _FEWEST_LABELS:
             new = Predictions(rows["means"], Sample.simple(outcome, rows["y"]), self._threshold)
@@ -131,7 +138,8 @@ class Evaluator:
 
     def _notes(self, compared: list[str], is_judged: bool) -> list[str]:
         """What could not be checked."""
-        assessment, notes = self._assessment, []
+        assessment = self._assessment
+        notes = []
         others = [name for name in self._model.columns if name not in compared]
         if assessment.is_version_1:
             notes.append(

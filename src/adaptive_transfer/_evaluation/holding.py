@@ -11,7 +11,8 @@ from .._report.assessment import Finding
 from .._report.text import figure, in_prose, value_text
 
 # The chances of a false alarm. With that of drift they stay under 5%.
-_WORSE_LEVEL, _MISCALIBRATED_LEVEL = 0.01, 0.005
+_WORSE_LEVEL = 0.01
+_MISCALIBRATED_LEVEL = 0.005
 
 
 def about_loss(new: Predictions, expected: Predictions) -> list[Finding]:
@@ -34,10 +35,12 @@ def about_level(new: Predictions, expected: Predictions) -> list[Finding]:
         z[head] = min(abs(now), abs(now - before)) / (error + 1e-12)
     if z.max() <= -ndtri(_MISCALIBRATED_LEVEL / 2 / len(z)):
         return []
-    metric, what = "mae", "mean value"
+    metric = "mae"
+    what = "mean value"
     if not isinstance(outcome, Number):
         label = outcome.classes.tolist()[-outcome.n_heads :][z.argmax()]
-        metric, what = "error", f"share of {label!r}"
+        metric = "error"
+        what = f"share of {label!r}"
     predicted, observed = (value_text(v, metric) for v in levels(new)[z.argmax(), :2])
     message = f"The observed {what} is {observed}, where the model predicts {predicted}."
     return [Finding("miscalibrated", (), message)]
@@ -50,10 +53,8 @@ def _difference(
 
     If nothing has changed, the rows of both vary alike, so the larger spread stands for both.
     """
-    (now, on_now), (before, on_before) = (
-        linearize(ours, new.sample),
-        linearize(theirs, old.sample),
-    )
+    now, on_now = linearize(ours, new.sample)
+    before, on_before = linearize(theirs, old.sample)
     errors = np.array([margin(on_now, new.sample), margin(on_before, old.sample)]) / 1.96
     sizes = np.array([new.sample.size, old.sample.size])
     spread = (errors * np.sqrt(sizes)).max()

@@ -10,9 +10,11 @@ class Reservoir:
     """Keeps the rows with the lowest random keys, so the size of batches changes nothing."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._random = size, np.random.default_rng(0)
+        self._size = size
+        self._random = np.random.default_rng(0)
         self._parts: list[tuple[np.ndarray, dict[str, Any]]] = []
-        self._cutoff, self.n_seen = 1.0, 0
+        self._cutoff = 1.0
+        self.n_seen = 0
 
     def add(self, columns: Mapping[str, Any], n_rows: int) -> None:
         keys = self._random.random(n_rows)

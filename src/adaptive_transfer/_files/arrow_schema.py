@@ -5,9 +5,14 @@ schema, a FlatBuffer that is read here by hand because PyArrow may not be instal
 """
 
 # Positions of fields, and the code of a type, from Arrow's Message.fbs and Schema.fbs.
-_MESSAGE_HEADER, _SCHEMA_FIELDS, _DURATION_UNIT = 2, 1, 0
-_FIELD_NAME, _FIELD_TYPE_CODE, _FIELD_TYPE = 0, 2, 3
-_DURATION, _MILLISECONDS = 18, 1
+_MESSAGE_HEADER = 2
+_SCHEMA_FIELDS = 1
+_DURATION_UNIT = 0
+_FIELD_NAME = 0
+_FIELD_TYPE_CODE = 2
+_FIELD_TYPE = 3
+_DURATION = 18
+_MILLISECONDS = 1
 
 
 def ticks_per_second(message: bytes) -> dict[str, int]:
@@ -21,7 +26,8 @@ def ticks_per_second(message: bytes) -> dict[str, int]:
 
     def find(table: int, field: int) -> int:
         """Where a table's field is stored, or 0 if it has its default value."""
-        offsets, entry = table - number(table), 4 + 2 * field
+        offsets = table - number(table)
+        entry = 4 + 2 * field
         offset = number(offsets + entry, 2) if entry < number(offsets, 2) else 0
         return offset and table + offset
 

@@ -106,7 +106,8 @@ def _cast_text(sample: Sequence[str], kind: str | None, has_points: bool) -> Cas
 
 
 def _cast_number(shapes: set[str], kind: str | None, has_points: bool) -> Cast:
-    value, doubt = _AS_DOUBLE, _HAS_UNDERSCORE
+    value = _AS_DOUBLE
+    doubt = _HAS_UNDERSCORE
     if "comma" in shapes:
         value = value.format("replace({}, ',', '.')")
         return Cast("number", "comma", value, doubt + " OR contains({}, '.')")

@@ -24,7 +24,9 @@ _FIRST_YEAR = 1969  # Two digits stand for one of the hundred years from here, a
 _LAST_SURE_YEAR = date.today().year + 1  # Later, a birth a century ago is as likely.
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
-_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>[a-z]{3,9})", r"(?P<year>\d{4}|\d\d)"
+_DAY = r"(?P<day>\d\d?)"
+_MONTH = r"(?P<month>[a-z]{3,9})"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
 _ORDINAL = "(?:st|nd|rd|th)?"
 _TIME = (
     rf"(?:(?:t|:|,?\s+(?:at\s+)?){CLOCK}\s*(?P<zone>[a-z]+(?:/[\w-]+)*)?\s*"
@@ -46,8 +48,10 @@ def read_date(text: str) -> Reading | None:
     """A trimmed cell as a date. Its shape is "century" or "zone" if that is in doubt."""
     key = text.lower()
     if match := _YEAR_LAST.fullmatch(key):
-        day, month = int(match["day"]), int(match["month"])
-        usual, other = _moment(match, month, day), _moment(match, day, month)
+        day = int(match["day"])
+        month = int(match["month"])
+        usual = _moment(match, month, day)
+        other = _moment(match, day, month)
     elif match := next(filter(None, (form.fullmatch(key) for form in _OTHER_LAYOUTS)), None):
         month = (
             int(match["month"]) if match["month"].isdigit() else _MONTHS.get(match["month"], 0)

@@ -23,7 +23,9 @@ _SPLIT_DIGITS = re.compile(rb"_(?<!\D_)(?!\D)")  # as in 1_0, even at the edge o
 
 class Delimited(Grid):
     def __init__(self, title: str, file: Path, db: Database, encoding: str) -> None:
-        self.title, self._file, self._encoding = title, file, encoding
+        self.title = title
+        self._file = file
+        self._encoding = encoding
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
         lines = list(islice(self._lines(), 5 * layout.N_FIRST_ROWS))
         try:
@@ -67,7 +69,8 @@ class Delimited(Grid):
             if self._numbers or not self._in_place:
                 raise
             # Copying mends mixed line ends and rows of spaces, or names the bad line.
-            self._in_place, self._scan = False, ""
+            self._in_place = False
+            self._scan = ""
             super().load(table, values, columns)
 
     def load_parsed(

@@ -87,7 +87,8 @@ class Grid(TableFile):
         if not suspects:
             return
         above = [row[self._first_column] for row in self.sample[: last_data + 1]]
-        start, follows_gap = suspects[0][0], False
+        start = suspects[0][0]
+        follows_gap = False
         for index, (line, cells) in enumerate(
             islice(self._records(), start - 1, None), start - 1
         ):

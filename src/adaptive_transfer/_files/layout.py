@@ -71,7 +71,8 @@ def find_header(rows: list[Row]) -> int:
 
 def _heads(above: Row, rows: list[Row]) -> bool:
     """Whether a row with few names is the header of `rows`, rather than their title."""
-    (line, names), (first, *body) = above, (cells for _, cells in rows)
+    line, names = above
+    first, *body = (cells for _, cells in rows)
     if any(_numerals(names)):
         return False
     if all(_numerals(first)) or (any(_numerals(first)) and _n_names(names) > 1):

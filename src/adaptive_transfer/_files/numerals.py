@@ -20,7 +20,8 @@ def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?({digits}(e[-+]?\d+)?|inf|infinity)", re.ASCII)
 
 
-_POINT, _COMMA = _notation(r"\.", ","), _notation(",", r"\.")
+_POINT = _notation(r"\.", ",")
+_COMMA = _notation(",", r"\.")
 _FROM_POINT = str.maketrans("", "", "," + _SPACERS)
 _FROM_COMMA = str.maketrans(",", ".", "." + _SPACERS)
 _DIGITS = rf"[-+]?[.,]?\d[\d.,{_SPACERS}]*"

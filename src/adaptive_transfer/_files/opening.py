@@ -31,7 +31,8 @@ def title_of(path: Path) -> str:
 
 
 def open_table(path: Path, db: Database, encoding: str) -> TableFile:
-    title, (path, sheet) = title_of(path), split_sheet(path)
+    title = title_of(path)
+    path, sheet = split_sheet(path)
     if path.is_dir() and path != STANDARD_STREAM:
         return Parquet(title, path, db)
     if format_of(path) == "unsupported":

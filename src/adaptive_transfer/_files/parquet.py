@@ -30,7 +30,8 @@ class Parquet(TableFile):
                 columns[f"epoch(c{i})"] = "DOUBLE"
             else:
                 columns[f"c{i}"] = sql_type
-        cells, self.types = list(columns), list(columns.values())
+        cells = list(columns)
+        self.types = list(columns.values())
         for name in next(iter(parts.values())):
             if not find_column(name, header):
                 values = ", ".join(literal(values[name]) for values in parts.values())
@@ -45,7 +46,8 @@ class Parquet(TableFile):
     def _header(self, file: Path) -> list[str]:
         """DuckDB would rename repeated names, so take them from the schema's tree."""
         schema = f"SELECT name, num_children FROM parquet_schema({exact_path(file)})"
-        header, n_nested = [], 0
+        header = []
+        n_nested = 0
         for name, n_children in self.db.run(schema).fetchall()[1:]:
             if n_nested:
                 n_nested -= 1

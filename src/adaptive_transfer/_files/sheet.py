@@ -30,8 +30,11 @@ class Sheet:
     def __init__(
         self, file: TableFile, kinds: Mapping[int, str | None], kept: Sequence[int] = ()
     ) -> None:
-        self.file, self._kept, self._table = file, kept, f"sheet{id(self)}"
-        self._run, self._has_points = file.db.run, file.separator == ","
+        self.file = file
+        self._kept = kept
+        self._table = f"sheet{id(self)}"
+        self._run = file.db.run
+        self._has_points = file.separator == ","
         self._misfits: set[tuple[int, str]] = set()  # columns, and the kinds they are not
         self._n_loads = 0
         self._load(kinds)

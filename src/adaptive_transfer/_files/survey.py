@@ -137,7 +137,8 @@ class Survey:
         if 2 * self._n_cells({"measure"}) <= self._n_cells(self.shapes):
             return False
         found = self.shapes["measure"]
-        n_amounts, units = len(found.examples), {read_cell(c).unit for c in found.examples}
+        n_amounts = len(found.examples)
+        units = {read_cell(c).unit for c in found.examples}
         varies = n_amounts > _MOST_DOSES or (n_amounts == found.n_cells and len(units) == 1)
         return varies and n_amounts > 1 and len(units) <= _MOST_UNITS
 

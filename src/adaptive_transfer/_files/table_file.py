@@ -20,7 +20,8 @@ class TableFile:
     _scan: str
 
     def __init__(self, title: str, db: Database) -> None:
-        self.title, self.db = title, db
+        self.title = title
+        self.db = db
 
     def load(self, table: str, values: list[str], columns: list[str]) -> None:
         """Make a table with a row for each data row. Its `columns` may use `values`."""

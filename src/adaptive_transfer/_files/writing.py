@@ -90,16 +90,20 @@ def _scannable(values: np.ndarray, name: str) -> tuple[dict[str, np.ndarray], st
     """Flat arrays that DuckDB can scan, and the SQL that makes the column of them."""
     if values.ndim == 2:
         arrays = {f"{name}_{j}": np.ascontiguousarray(v) for j, v in enumerate(values.T)}
-        gaps, column = np.isnan(values).all(axis=1), f"[{', '.join(arrays)}]"
+        gaps = np.isnan(values).all(axis=1)
+        column = f"[{', '.join(arrays)}]"
     else:
         gaps = getattr(values, "mask", False) | np.zeros(len(values), bool)
-        values, column = np.ascontiguousarray(values), f"batch.{name}"
+        values = np.ascontiguousarray(values)
+        column = f"batch.{name}"
         if values.dtype.kind in "OU":
-            values, column = values.astype(object), f"{column}::VARCHAR"
+            values = values.astype(object)
+            column = f"{column}::VARCHAR"
             gaps |= np.equal(values, np.array(None))
             values[gaps] = ""
         elif values.dtype == "datetime64[D]":
-            values, column = values.astype("datetime64[us]"), f"{column}::DATE"
+            values = values.astype("datetime64[us]")
+            column = f"{column}::DATE"
         arrays = {name: values}
     if not gaps.any():
         return arrays, column

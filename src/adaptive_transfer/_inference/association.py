@@ -18,7 +18,8 @@ from .bins import midranks
 Relevance = Literal["related", "unrelated", "unclear"]
 
 # Together they leave a margin under 5%, since the flips are exact only for symmetric terms.
-_OVERALL_LEVEL, _SPLIT_LEVEL = 0.03, 0.01
+_OVERALL_LEVEL = 0.03
+_SPLIT_LEVEL = 0.01
 _N_FLIPS = 999
 _MOST_ROWS = 2_000  # These show any association that is worth having.
 _MOST_HEADS = 12
@@ -31,14 +32,16 @@ def find_relevance(
     """`scores` are (n_rows, any) each, and `passes` is (n_splits, n_rows)."""
     random = np.random.default_rng(seed)
     rows = random.permutation(sample.rows)[:_MOST_ROWS]
-    sample, signs = sample.take(rows), 2.0 * passes[:, rows] - 1
+    sample = sample.take(rows)
+    signs = 2.0 * passes[:, rows] - 1
     groups = np.unique(sample.groups, return_inverse=True)[1]
     flips = random.choice(np.array([-1, 1], np.float32), (groups.max() + 1, _N_FLIPS))
     is_number = isinstance(sample.outcome, Number)
     labels = midranks(sample.y)[:, None] if is_number else sample.outcome.response(sample.y)
     residuals = sample.weights[:, None] * _centre(labels, sample)
 
-    overall, contrasts = _Extremes(groups, flips), _Extremes(groups, flips)
+    overall = _Extremes(groups, flips)
+    contrasts = _Extremes(groups, flips)
     for score in scores:
         terms = _terms(_ranks(score[rows], sample), _ranks(labels, sample), residuals)
         overall.add(terms)
@@ -55,12 +58,15 @@ class _Extremes:
     def __init__(self, groups: np.ndarray, flips: np.ndarray) -> None:
         self._order = np.argsort(groups, kind="stable")
         self._starts = np.flatnonzero(np.diff(groups[self._order], prepend=-1))
-        self._flips, self._null, self._z = flips, np.zeros(flips.shape[1]), 0.0
+        self._flips = flips
+        self._null = np.zeros(flips.shape[1])
+        self._z = 0.0
         self.largest = self.bound = 0.0  # The bound is the far end of a 95% interval.
 
     def add(self, terms: np.ndarray) -> None:
         by_group = np.add.reduceat(terms[:, self._order], self._starts, axis=1)
-        sums, errors = np.abs(by_group.sum(axis=1)), np.linalg.norm(by_group, axis=1) + 1e-12
+        sums = np.abs(by_group.sum(axis=1))
+        errors = np.linalg.norm(by_group, axis=1) + 1e-12
         flipped = (by_group / errors[:, None]).astype(np.float32) @ self._flips
         self._null = np.maximum(self._null, np.abs(flipped).max(axis=0))
         self._z = max(self._z, (sums / errors).max())

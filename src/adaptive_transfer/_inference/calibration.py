@@ -10,13 +10,16 @@ from .bins import bin_means, even_bins
 from .intervals import mean, proportion
 from .metrics import Predictions
 
-_ROWS_PER_BIN, _MOST_BINS = 20, 10
+_ROWS_PER_BIN = 20
+_MOST_BINS = 10
 
 
 def calibration(p: Predictions) -> list[dict[str, Any]]:
     """Bins of the prediction. Of several classes: how often the likeliest one is right."""
-    sample, predicted = p.sample, p.means.max(axis=1)
-    observed, estimate = sample.y, mean if isinstance(sample.outcome, Number) else proportion
+    sample = p.sample
+    predicted = p.means.max(axis=1)
+    observed = sample.y
+    estimate = mean if isinstance(sample.outcome, Number) else proportion
     if isinstance(sample.outcome, Number):
         predicted = p.guesses
     elif isinstance(sample.outcome, Classes):
@@ -42,13 +45,16 @@ def confusion(p: Predictions) -> dict[str, Any]:
 
 def levels(p: Predictions) -> np.ndarray:
     """For each head: the expected mean, the observed one, and the ends of its interval."""
-    outcome, sample = p.sample.outcome, p.sample
+    outcome = p.sample.outcome
+    sample = p.sample
     sample = replace(sample, groups=np.unique(sample.groups, return_inverse=True)[1])
     if isinstance(outcome, Number):
-        expected, observed = p.guesses[:, None], [mean(sample.y, sample, p.widening)]
+        expected = p.guesses[:, None]
+        observed = [mean(sample.y, sample, p.widening)]
     else:
         hits = outcome.response(sample.y).T
-        expected, observed = p.means, [proportion(h, sample, p.widening) for h in hits]
+        expected = p.means
+        observed = [proportion(h, sample, p.widening) for h in hits]
     ends = [[each[end] for each in observed] for end in ("estimate", "low", "high")]
     return np.array([np.average(expected, axis=0, weights=sample.weights), *ends]).T
 
@@ -57,7 +63,8 @@ def describe_levels(found: np.ndarray, outcome: Any, positive: int = 1) -> list[
     """`levels` as plain data. Of two classes, only the positive one is given."""
     classes = outcome.classes.tolist() or [None]
     if isinstance(outcome, Binary):
-        classes, found = [classes[positive]], found if positive else 1 - found[:, [0, 1, 3, 2]]
+        classes = [classes[positive]]
+        found = found if positive else 1 - found[:, [0, 1, 3, 2]]
     return [
         {
             "class": label,

@@ -33,7 +33,8 @@ def proportion(hits: np.ndarray, sample: Sample, widening: float) -> Interval:
     pull = (1.96 * widening) ** 2 / min(effective_size(sample.weights), matching)
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low, high = max(centre - half, 0.0), min(centre + half, 1.0)
+    low = max(centre - half, 0.0)
+    high = min(centre + half, 1.0)
     return {"estimate": share, "low": float(min(low, share)), "high": float(max(high, share))}
 
 

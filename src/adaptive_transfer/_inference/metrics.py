@@ -87,11 +87,14 @@ def loss_saved(p: Predictions, rival: np.ndarray) -> Interval:
 
 def auc(p: Predictions) -> Interval:
     """The area under the ROC curve, with DeLong's variance on the logit scale."""
-    sample, (_, ranks) = p.sample, np.unique(p.means[:, 0], return_inverse=True)
-    ones, zeros = sample.weights * sample.y, sample.weights * (1 - sample.y)
+    sample = p.sample
+    _, ranks = np.unique(p.means[:, 0], return_inverse=True)
+    ones = sample.weights * sample.y
+    zeros = sample.weights * (1 - sample.y)
     if not (ones.any() and zeros.any()):
         return unknown()
-    ones, zeros = ones / ones.sum(), zeros / zeros.sum()
+    ones = ones / ones.sum()
+    zeros = zeros / zeros.sum()
 
     def below(shares: np.ndarray) -> np.ndarray:
         at = np.bincount(ranks, shares)
@@ -113,7 +116,8 @@ def _error(p: Predictions) -> Interval:
 
 def _balanced_error(p: Predictions) -> Interval:
     """The error if every class that has rows were equally common."""
-    sample, classes = p.sample, p.sample.y.astype(np.int64)
+    sample = p.sample
+    classes = p.sample.y.astype(np.int64)
     weights = sample.weights / np.bincount(classes, sample.weights)[classes]
     return _error(p._replace(sample=replace(sample, weights=weights)))
 
@@ -150,7 +154,8 @@ def _bias(p: Predictions) -> Interval:
 
 def _r2(p: Predictions) -> Interval:
     """From an interval for the log of the share of variance that is left."""
-    sample, y = p.sample, p.sample.y
+    sample = p.sample
+    y = p.sample.y
     left, on_left = linearize(np.square(p.guesses - y), sample)
     whole, on_whole = linearize(np.square(y - linearize(y, sample)[0]), sample)
     if not (left and np.ptp(y)):
@@ -176,7 +181,8 @@ def _linear_slope(p: Predictions) -> Interval:
 
 def _logistic_slope(p: Predictions) -> Interval:
     """The slope of a logistic regression on the logit, with a sandwich variance."""
-    sample, y = p.sample, p.sample.y
+    sample = p.sample
+    y = p.sample.y
     logits = logit(p.means[:, 0].clip(LEAST_LIKELIHOOD, 1 - LEAST_LIKELIHOOD))
     if not np.ptp(y) or logits[y == 1].min() >= logits[y == 0].max() or logits.std() < 1e-6:
         return unknown()  # The slope is infinite or undefined.

@@ -21,7 +21,8 @@ def summarize_subgroups(feature: Feature, codes: np.ndarray, p: Predictions) -> 
     """In a form that a file may hold: a subgroup of too few groups is left out."""
     names, parts = _divide(feature, codes, p.sample.groups)
     parts = np.where(np.isnan(codes), len(names), parts).astype(np.int64)
-    names, outcome = [*names, "(missing)"], p.sample.outcome
+    names = [*names, "(missing)"]
+    outcome = p.sample.outcome
     kept = np.flatnonzero(count_groups(parts, p.sample.groups, len(names)) >= FEWEST_ROWS)
     found = np.array([levels(p.take(parts == part)) for part in kept])
     found = found.reshape(len(kept), outcome.n_heads, 4)

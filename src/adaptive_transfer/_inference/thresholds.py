@@ -9,7 +9,8 @@ from .metrics import Predictions
 
 _STEPS = np.outer(10.0 ** np.arange(-5, 0), [1, 2, 5]).ravel()[:-2]  # round ones, up to 0.1
 _REACHED = 0.98  # The highest few probabilities would stretch every axis.
-_TABLE_ROWS, _CURVE_POINTS = 12, 50
+_TABLE_ROWS = 12
+_CURVE_POINTS = 50
 
 
 def round_thresholds(p: Predictions, most: int) -> np.ndarray:
@@ -22,7 +23,8 @@ def round_thresholds(p: Predictions, most: int) -> np.ndarray:
 
 def threshold_table(p: Predictions) -> list[dict[str, Any]]:
     """The usual rates, at round thresholds and at the one in use."""
-    sample, y = p.sample, p.sample.y == 1
+    sample = p.sample
+    y = p.sample.y == 1
 
     def rates(flagged: np.ndarray) -> dict[str, Any]:
         hits_among = {
@@ -46,7 +48,8 @@ def decision_curve(p: Predictions) -> list[dict[str, float]]:
 
     Flagging no row has a net benefit of 0.
     """
-    shares, y = p.sample.weights / p.sample.weights.sum(), p.sample.y
+    shares = p.sample.weights / p.sample.weights.sum()
+    y = p.sample.y
     curve = []
     for cut in round_thresholds(p, _CURVE_POINTS).tolist():
         benefits = shares * (y - (1 - y) * cut / (1 - cut))

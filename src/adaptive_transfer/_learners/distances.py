@@ -25,7 +25,8 @@ def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def nearest(points: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
     """Each point's nearest `count` others, in order. A tie goes to the earlier."""
-    measure, found = _measure_from(others), np.empty((len(points), count), np.int64)
+    measure = _measure_from(others)
+    found = np.empty((len(points), count), np.int64)
     step = max(_BLOCK_VALUES // len(others), 16)
     for start in range(0, len(points), step):
         squares = measure(points[start : start + step])

@@ -39,7 +39,8 @@ def fit_glm(
     is_dense = isinstance(features, np.ndarray)
     is_exact = is_dense and outcome.n_heads == 1
     gram = features @ features.T if is_dense and n_rows < n_features else None
-    response, counts = outcome.response(y), np.full(n_rows, counts) * outcome.precision
+    response = outcome.response(y)
+    counts = np.full(n_rows, counts) * outcome.precision
     scores = np.zeros(response.shape) + offset
 
     def loss(coefficients: np.ndarray, scores: np.ndarray) -> float:
@@ -53,31 +54,40 @@ def fit_glm(
     def curvatures(scores: np.ndarray) -> np.ndarray:
         return counts * outcome.curvature(outcome.mean(scores))
 
-    current, gradient = loss(coefficients, scores), slope(coefficients, scores)
+    current = loss(coefficients, scores)
+    gradient = slope(coefficients, scores)
     # A sample of rows does for the first Hessian. It may miss rare columns, so no other.
-    gain, n_sampled = np.inf, max(_BLOCK_ROWS, 4 * n_features) if is_exact else n_rows
+    gain = np.inf
+    n_sampled = max(_BLOCK_ROWS, 4 * n_features) if is_exact else n_rows
     solve = _invert_hessian(features, gram, _thin(curvatures(scores), n_sampled))
     history: list[tuple[np.ndarray, np.ndarray]] = []
     for _ in range(_MOST_STEPS):
         step = -_with_history(solve, history, gradient, rescale=not is_exact)
-        change, length = features @ step.astype(features.dtype), 1.0
+        change = features @ step.astype(features.dtype)
+        length = 1.0
         while (new := loss(coefficients + step, scores + change)) > current:
             if length <= _SHORTEST_STEP:
                 return coefficients
-            step, change, length = step / 2, change / 2, length / 2
-        coefficients, scores = coefficients + step, scores + change
+            step = step / 2
+            change = change / 2
+            length = length / 2
+        coefficients = coefficients + step
+        scores = scores + change
         brisk = current - new < gain / 2 and length == 1
-        current, gain = new, current - new
+        gain = current - new
+        current = new
         enough = max(
             _TOLERANCE * outcome.dispersion(current / (counts.sum() or 1)),
             0 if is_exact else _ROUGH_TOLERANCE * current,
         )
         if gain < enough * (1 if brisk else 0.1):
             break
-        previous, gradient = gradient, slope(coefficients, scores)
+        previous = gradient
+        gradient = slope(coefficients, scores)
         history = [*history[-_MEMORY:], (step, gradient - previous)]
         if is_exact and not brisk:
-            solve, history = _invert_hessian(features, gram, curvatures(scores)), []
+            solve = _invert_hessian(features, gram, curvatures(scores))
+            history = []
     return coefficients
 
 
@@ -101,7 +111,8 @@ def combine(features: Any, coefficients: np.ndarray) -> np.ndarray:
     """`features @ coefficients`, but rounding the same way in a batch of any size."""
     if not isinstance(features, np.ndarray):
         return features @ coefficients
-    rows, heads = np.ascontiguousarray(features), np.ascontiguousarray(coefficients.T)
+    rows = np.ascontiguousarray(features)
+    heads = np.ascontiguousarray(coefficients.T)
     return np.einsum("ij,kj->ik", rows, heads)
 
 

@@ -12,7 +12,8 @@ from .glm import fit_glm
 USELESS_TEXT = "is text that gains nothing on held-out rows"
 
 _MOST_ROWS = 2_000
-_DESIGN_DEVIATION, _INTERCEPT_DEVIATION = 0.3, 3.0
+_DESIGN_DEVIATION = 0.3
+_INTERCEPT_DEVIATION = 3.0
 _CHANCE = 2.0  # standard errors
 
 
@@ -29,7 +30,8 @@ def useless_text(
     if not blocks:
         return {}
     kept = np.random.default_rng(seed).permutation(sample.rows)[:_MOST_ROWS]
-    sample, codes = sample.take(kept), rows.codes[kept]
+    sample = sample.take(kept)
+    codes = rows.codes[kept]
     design = Scaler.learn(codes, encoder.categorical, 3).transform(codes)
     line = np.column_stack(
         [np.full(len(kept), _INTERCEPT_DEVIATION), _DESIGN_DEVIATION * design]

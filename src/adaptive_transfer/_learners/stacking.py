@@ -22,12 +22,11 @@ def fit_stack(
     """
     from scipy.optimize import minimize  # Prediction need not wait for it.
 
-    response, baseline = outcome.response(y), outcome.baseline(y, counts)
+    response = outcome.response(y)
+    baseline = outcome.baseline(y, counts)
     centres = np.tensordot(counts, scores, 1) / counts.sum()
-    centred, n_heads = (
-        np.ascontiguousarray((scores - centres).transpose(1, 0, 2)),
-        len(baseline),
-    )
+    centred = np.ascontiguousarray((scores - centres).transpose(1, 0, 2))
+    n_heads = len(baseline)
     flat = centred.reshape(len(usual), -1)
 
     def blend(shift: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -42,7 +41,8 @@ def fit_stack(
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         shift, weights = np.split(parameters, [n_heads])
-        blended, pull = blend(shift, weights), precision @ (weights - usual)
+        blended = blend(shift, weights)
+        pull = precision @ (weights - usual)
         errors = counts[:, None] * (outcome.mean(blended) - response)
         penalty = (pull @ (weights - usual) + shift @ shift / _SHIFT_VARIANCE) / 2
         gradient = np.r_[

@@ -22,7 +22,9 @@ _CHUNK_VALUES = 2**16  # masks, which then stay in the processor's cache
 class _Decision(IntEnum):
     """The bits of LightGBM's decision_type."""
 
-    BY_LEVELS, GAPS_LEFT, KNOWS_GAPS = 1, 2, 8
+    BY_LEVELS = 1
+    GAPS_LEFT = 2
+    KNOWS_GAPS = 8
 
 
 class _ColumnTable(NamedTuple):
@@ -32,7 +34,8 @@ class _ColumnTable(NamedTuple):
     masks: np.ndarray  # a row for each interval or level, then for the rest, then for gaps
 
     def places(self, codes: np.ndarray) -> np.ndarray:
-        values, n_known = np.ascontiguousarray(codes[:, self.column]), len(self.values)
+        values = np.ascontiguousarray(codes[:, self.column])
+        n_known = len(self.values)
         if n_known <= _SHORT_LIST:
             below = (values > self.values[:, None]).view(np.uint8)
             places = below.sum(axis=0, dtype=np.uint8).astype(np.intp)
@@ -95,8 +98,10 @@ class Booster:
         """(n_rows, n_heads)"""
         total = np.zeros((len(codes), self.n_heads))
         for leaves, tables in self._blocks:
-            places, (n_trees, width) = [table.places(codes) for table in tables], leaves.shape
-            firsts, step = width * np.arange(n_trees) - 1, max(_CHUNK_VALUES // n_trees, 1)
+            places = [table.places(codes) for table in tables]
+            n_trees, width = leaves.shape
+            firsts = width * np.arange(n_trees) - 1
+            step = max(_CHUNK_VALUES // n_trees, 1)
             for rows in (slice(at, at + step) for at in range(0, len(codes), step)):
                 remaining = ~np.zeros((len(total[rows]), n_trees), self.left_leaves.dtype)
                 for table, found in zip(tables, places, strict=True):
@@ -108,7 +113,8 @@ class Booster:
     @cached_property
     def _blocks(self) -> list[tuple[np.ndarray, list[_ColumnTable]]]:
         """Some whole rounds at a time, with each head's trees side by side."""
-        blocks, size = [], max(_BLOCK_TREES // self.n_heads, 1) * self.n_heads
+        blocks = []
+        size = max(_BLOCK_TREES // self.n_heads, 1) * self.n_heads
         for start in range(0, len(self.leaves), size):
             numbers = np.arange(start, min(start + size, len(self.leaves)))
             order = numbers.reshape(-1, self.n_heads).T.ravel()
@@ -122,7 +128,8 @@ class Booster:
         return blocks
 
     def _table(self, splits: np.ndarray, trees: np.ndarray, n_trees: int) -> _ColumnTable:
-        thresholds, ruled = self.thresholds[splits], ~self.left_leaves[splits]
+        thresholds = self.thresholds[splits]
+        ruled = ~self.left_leaves[splits]
         is_category = bool(np.isnan(thresholds[0]))
         if is_category:
             owners, levels = self.left_levels[:, np.isin(self.left_levels[0], splits)]
@@ -132,7 +139,8 @@ class Booster:
             rows, which = np.nonzero(goes_right)
         else:
             values, rows = np.unique(thresholds, return_inverse=True)
-            rows, which = rows + 1, np.arange(len(splits))
+            rows = rows + 1
+            which = np.arange(len(splits))
         masks = ~np.zeros((len(values) + 2, n_trees), ruled.dtype)
         np.bitwise_and.at(masks, (rows, trees[which]), ruled[which])
         if not is_category:  # Past a threshold, a number is past all smaller ones too.
@@ -182,7 +190,8 @@ def _splits(tree: dict[str, str]) -> Iterator[tuple[int, float, bool, list[int]]
     )
     parts = (tree[name].split() for name in ("split_feature", "threshold", "decision_type"))
     for column, text, decision in zip(*parts, strict=True):
-        threshold, flags = float(text), int(decision)
+        threshold = float(text)
+        flags = int(decision)
         if flags & _Decision.BY_LEVELS:
             bitset = np.array(words[bounds[int(text)] : bounds[int(text) + 1]], "<u4")
             levels = np.flatnonzero(np.unpackbits(bitset.view(np.uint8), bitorder="little"))

@@ -15,7 +15,8 @@ class Record:
     """A stored object, as plain data."""
 
     def __init__(self, tag: str, /, **fields: Any) -> None:
-        self.tag, self.fields = tag, fields
+        self.tag = tag
+        self.fields = fields
 
     def __getitem__(self, field: str) -> Any:
         return self.fields[field]

@@ -41,7 +41,8 @@ def read_container(path: str | os.PathLike[str]) -> tuple[int, bytes, memoryview
         raise ValueError(f"{path} is not an adaptive-transfer model file, or is damaged.")
     _check_size(path, Path(path).stat().st_size)
     whole = memoryview(Path(path).read_bytes())
-    body, checksum = whole[:-_CHECKSUM_BYTES], whole[-_CHECKSUM_BYTES:]
+    body = whole[:-_CHECKSUM_BYTES]
+    checksum = whole[-_CHECKSUM_BYTES:]
     if len(body) < _HEADER.size or hashlib.sha256(body).digest() != checksum:
         raise ValueError(f"{path} is damaged: its checksum does not match.")
     _, version, length = _HEADER.unpack_from(body)

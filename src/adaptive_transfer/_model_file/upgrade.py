@@ -15,12 +15,16 @@ _LARGEST_SCORE = 9.0
 _BLEND_KNOTS = (-15.0, -9, -6, -4, -2.5, -1.25, 0, 1.25, 2.5, 4, 6, 9, 15)
 _NEIGHBOR_COUNTS = (2, 8, 32, 128)
 _REGRESSION_INTERCEPT = 50.0
-_SOURCE_CLIP, _TARGET_CLIP, _PAPER_CLIP = 4.0, 3.0, 1e6
+_SOURCE_CLIP = 4.0
+_TARGET_CLIP = 3.0
+_PAPER_CLIP = 1e6
 _MOST_CURVED_COLUMNS = 60
 
 
 def from_version_1(root: dict[str, Any]) -> dict[str, Any]:
-    estimator, state, assessment = root["estimator"], root["state"], None
+    estimator = root["estimator"]
+    state = root["state"]
+    assessment = None
     if estimator == "AdaptiveNeighborsClassifier":
         model: Any = state | {"_rule": _rule(state["_rule"])}
     else:

@@ -24,16 +24,20 @@ _HEIGHTS = np.linspace(-4.5, 4.5, 25)  # logits at the mean score, around the ba
 _LOG_SLOPES = np.linspace(-1.5, 1.5, 9)
 _LOGISTIC_VARIANCE = 3  # about pi^2 / 3
 # Prior standard deviations. An unchanged source is rarely off by more than these.
-_FREE_LOG_SLOPE, _UNCHANGED_LOG_SLOPE, _UNCHANGED_SHIFT = 0.5, 0.25, 0.5
+_FREE_LOG_SLOPE = 0.5
+_UNCHANGED_LOG_SLOPE = 0.25
+_UNCHANGED_SHIFT = 0.5
 
 _FLOORS = np.r_[-0.35, -0.25, -0.12, 0, 0.025, 0.05:0.65:0.075]  # the source probability at 0,
 _CEILINGS = np.r_[0.05, 0.1, 0.175:1:0.075, 1, 1.12, 1.25, 1.35]  # and at 1
 _LEAST_RISE = 0.04  # from floor to ceiling
-_USUAL_FLOOR, _USUAL_SHORTFALL = 0.25, 0.5  # Sources miss more cases than they invent.
+_USUAL_FLOOR = 0.25
+_USUAL_SHORTFALL = 0.5  # Sources miss more cases than they invent.
 _LEAST_VARIANCE = 0.01  # Keeps plausible a function under which one class is rare.
 _SOFTNESS = 0.03  # of the corners
 _SATURATED = 4.5  # the logit from which a source is as good as certain,
-_SATURATION_SLOPE, _SATURATION_PULL = 1.5, 0.85  # and how fast and far the target follows
+_SATURATION_SLOPE = 1.5  # how fast the target follows,
+_SATURATION_PULL = 0.85  # and how far
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,8 @@ def _straight_in_logit(centre: float, variance: float, log_odds: float) -> list[
 def _straight_in_probability(centre: float) -> Curves:
     floor, ceiling = (axis.ravel() for axis in np.meshgrid(_FLOORS, _CEILINGS))
     rises = ceiling > floor + _LEAST_RISE
-    floor, ceiling = floor[rises], ceiling[rises]
+    floor = floor[rises]
+    ceiling = ceiling[rises]
     line = (expit(GRID) - floor[:, None]) / (ceiling - floor)[:, None] / _SOFTNESS
     values = _SOFTNESS * (np.logaddexp(0, line) - np.logaddexp(0, line - 1 / _SOFTNESS))
     # A source probability of 0 or 1 hides how far the line would have gone on.

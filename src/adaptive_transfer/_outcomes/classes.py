@@ -107,7 +107,8 @@ class Classes(Outcome):
             return Curves(noisy.reshape(-1, len(GRID)), trust.ravel(), log_prior.ravel())
 
         usual = log_softmax(heavy_tailed(np.log(_POWERS) / _USUAL_LOG_POWER))
-        clean, even = _NOISE[:1], np.full(len(_REVERSED_POWERS), -np.log(len(_REVERSED_POWERS)))
+        clean = _NOISE[:1]
+        even = np.full(len(_REVERSED_POWERS), -np.log(len(_REVERSED_POWERS)))
         return [
             curves(_POWERS, _NOISE, _RISING + usual[:, None] + _NOISE_PRIOR),
             curves(np.zeros(1), clean, np.array([_FLAT])),

@@ -98,10 +98,8 @@ class Number(Outcome):
 
     def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Half the deviance."""
-        fitted, observed = (
-            self.confine(means)[..., 0],
-            self.response(y)[:, 0].astype(means.dtype),
-        )
+        fitted = self.confine(means)[..., 0]
+        observed = self.response(y)[:, 0].astype(means.dtype)
         if self.log_link:
             return np.maximum(xlogy(observed, observed / fitted) - observed + fitted, 0)
         return (observed - fitted) ** 2 / 2
@@ -132,7 +130,8 @@ class Number(Outcome):
         """Lines through the score, in units of its deviation, and some gentle bends."""
         centre = np.average(scores[:, 0], weights=counts)
         spread = np.sqrt(np.average((scores[:, 0] - centre) ** 2, weights=counts)) or 1.0
-        (level,), z = self.baseline(y, counts), (scores[:, 0] - centre) / spread
+        (level,) = self.baseline(y, counts)
+        z = (scores[:, 0] - centre) / spread
         best, noise, deviation = self._best_line(z, y, counts)
 
         def lines(slopes: np.ndarray, unit: float, log_prior: Any, bend: float = 0) -> Curves:
@@ -147,8 +146,10 @@ class Number(Outcome):
             trust = np.repeat(slopes / spread, len(_STEPS))
             return Curves(values, trust, (log_prior[:, None] + usual).ravel())
 
-        usual, far = log_softmax(heavy_tailed(_STEPS / _USUAL_STEP)), _CORRELATIONS != 0
-        near, middle = best + noise * _STEPS / 2, slice(3, -3)
+        usual = log_softmax(heavy_tailed(_STEPS / _USUAL_STEP))
+        far = _CORRELATIONS != 0
+        near = best + noise * _STEPS / 2
+        middle = slice(3, -3)
         bent = _BENT - np.log(len(_BENDS)) + log_softmax(usual[middle])
         return [
             lines(near, noise, _NEAR + usual),
@@ -165,7 +166,8 @@ class Number(Outcome):
         self, z: np.ndarray, y: np.ndarray, counts: np.ndarray
     ) -> tuple[float, float, float]:
         """Its slope, and the deviation of the labels about it and in all, as scores."""
-        (level,), slopes = self.baseline(y, counts), np.linspace(-1, 1, 81)
+        (level,) = self.baseline(y, counts)
+        slopes = np.linspace(-1, 1, 81)
         flat = np.average(
             self.losses(self.mean(np.full((len(y), 1), level)), y), weights=counts
         )

@@ -55,16 +55,18 @@ class PaperFit:
     """Both samples, shuffled and indexed, so that the procedure can run on any target rows."""
 
     def __init__(self, samples: Samples, shuffle: bool, seed: int, n_jobs: int | None) -> None:
-        (table, self.sample), source = samples.target, samples.sources.get("source")
-        self.seed, self.n_jobs = seed, n_jobs
+        table, self.sample = samples.target
+        source = samples.sources.get("source")
+        self.seed = seed
+        self.n_jobs = n_jobs
         encoder, self.rescaled = _learn_encoder(samples)
-        self.features, self.codes = encoder.features, encoder.encode(table).codes
-        columns, y_source = list(self.codes[:0].T), np.zeros(0)
+        self.features = encoder.features
+        self.codes = encoder.encode(table).codes
+        columns = list(self.codes[:0].T)
+        y_source = np.zeros(0)
         if source:
-            columns, y_source = (
-                list(encoder.encode_columns(source.table, "X_source")),
-                source.sample.y,
-            )
+            columns = list(encoder.encode_columns(source.table, "X_source"))
+            y_source = source.sample.y
         random = np.random.default_rng(seed)
         self._order, source_order = (
             random.permutation(len(y)) if shuffle else np.arange(len(y))
@@ -88,7 +90,8 @@ class PaperFit:
 
 def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
     """One for both samples, since distances join them. Also the columns in other units."""
-    (table, sample), source = samples.target, samples.sources.get("source")
+    table, sample = samples.target
+    source = samples.sources.get("source")
     if is_sparse(table):
         raise TypeError("ATLClassifier takes no sparse input. Use TransferClassifier.")
     if source and source.sample.outcome is not sample.outcome:
@@ -102,7 +105,8 @@ def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
     left_out = roles.ids | dict.fromkeys(
         wide, "is text or a vector, which only TransferClassifier reads"
     )
-    pooled, rescaled = dict(table.columns), []
+    pooled = dict(table.columns)
+    rescaled = []
     if source:
         theirs = source.table.columns
         left_out |= {name: SOURCE_ONLY for name in sorted(theirs) if name not in table.columns}

@@ -41,7 +41,8 @@ def choose(
         return Neighborhood.of(codes, y, source.scaler).as_it_is("target")
 
     # Step 1: split the target.
-    first, second = slice(len(y) // 2), slice(len(y) // 2, None)
+    first = slice(len(y) // 2)
+    second = slice(len(y) // 2, None)
 
     def enter(
         name: str,

@@ -47,8 +47,12 @@ class TreeSearch:
         features: tuple[Feature, ...],
     ) -> None:
         """Thresholds are multiples of 1 / `n_steps`."""
-        self.codes, self.y, self.lists, self.n_steps = codes, y, lists, n_steps
-        self.source_codes, self.source_y = source_codes, source_y
+        self.codes = codes
+        self.y = y
+        self.lists = lists
+        self.n_steps = n_steps
+        self.source_codes = source_codes
+        self.source_y = source_y
         self.splits, self.passes = propose_splits(codes, features, _SPLITS_PER_COLUMN)
 
     def grow(self, sigma: float, most_cells: int) -> Iterator[tuple[ThresholdTree, int]]:
@@ -72,7 +76,8 @@ class TreeSearch:
             larger, fewer = self._polish(larger, sigma, range(len(larger.cells)))
             if fewer >= errors:
                 return
-            tree, errors = larger, fewer
+            tree = larger
+            errors = fewer
             yield tree, errors
 
     def _polish(
@@ -110,7 +115,8 @@ class TreeSearch:
     def _split(
         self, tree: ThresholdTree, leaf: int, split: int, scores: np.ndarray
     ) -> ThresholdTree:
-        cells, thresholds = list(tree.cells), list(tree.thresholds)
+        cells = list(tree.cells)
+        thresholds = list(tree.thresholds)
         del thresholds[leaf]
         for half in halves(cells.pop(leaf), self.splits[split]):
             rows = contains(half, self.codes)

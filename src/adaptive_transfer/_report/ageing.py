@@ -46,7 +46,8 @@ def about_ageing(
         folds = folds[-1:] if len(time) > _MANY_ROWS else folds
         if not folds or not can_judge(target.sample.take(rows := rows_of(folds))):
             continue
-        was_tried, usual = True, at_random.take(rows)
+        was_tried = True
+        usual = at_random.take(rows)
         later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
         loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
         if loss_saved(usual, later.means)["low"] > SLIGHT_LOSS * loss:
@@ -72,7 +73,9 @@ def time_columns(target: TargetRows) -> tuple[str, ...]:
 
 def _from_any_time(folds: list[Fold], target: TargetRows) -> list[Fold]:
     """The same periods, each held out in halves from fits to as many rows as came before it."""
-    sample, random, controls = target.sample, np.random.default_rng(target.seed), []
+    sample = target.sample
+    random = np.random.default_rng(target.seed)
+    controls = []
     for rows, earlier in folds:
         for half in sample.take(rows).folds(2, target.seed) or [np.arange(len(rows))]:
             others = sample.without(np.isin(sample.groups, sample.groups[rows[half]]))

@@ -98,7 +98,8 @@ def measured_rows(sample: Sample, means: np.ndarray) -> np.ndarray:
 
 def has_labels(sample: Sample, n_each: int) -> bool:
     """Whether two classes have `n_each` groups, and the sample is worth 4 * `n_each` rows."""
-    groups, y = sample.groups[sample.rows], sample.y[sample.rows]
+    groups = sample.groups[sample.rows]
+    y = sample.y[sample.rows]
     if sample.size < 4 * n_each or len(np.unique(groups)) < N_FOLDS:
         return False
     if isinstance(sample.outcome, Number):

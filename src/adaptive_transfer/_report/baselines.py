@@ -42,7 +42,8 @@ def stacked(
 
     def predict(fold: Fold) -> np.ndarray:
         rest = fold.rest
-        outcome, rows = rest.outcome, rest.rows
+        outcome = rest.outcome
+        rows = rest.rows
         level, weights = fit_stack(
             outcome, scores[rows], rest.y[rows], rest.counts[rows], usual, precision, lowest
         )
@@ -94,9 +95,11 @@ def expand(
 
 def _safe_cuts(ranked: np.ndarray) -> np.ndarray:
     """Thresholds whose counts, taken from each other, leave no small set of rows."""
-    cuts, places = [0.5], np.array([0, np.searchsorted(ranked, 0.5), len(ranked)])
+    cuts = [0.5]
+    places = np.array([0, np.searchsorted(ranked, 0.5), len(ranked)])
     for cut in _CUTS:
         place = np.searchsorted(ranked, cut)
         if place in places or np.abs(places - place).min() >= _FEWEST_BETWEEN:
-            cuts, places = [*cuts, cut], np.append(places, place)
+            cuts = [*cuts, cut]
+            places = np.append(places, place)
     return np.array(cuts)

@@ -12,7 +12,8 @@ from .text import amount, chance
 
 _NEAR = 0.05  # A threshold this near to the report's means that the source needs no change.
 _NEAR_LOG_ODDS = 0.4  # It must be near on the odds scale too, or rare chances would all pass.
-_LEAST_CONFUSED, _MOST_CONFUSIONS = 0.15, 3  # the share of rows, and the pairs in a sentence
+_LEAST_CONFUSED = 0.15  # as a share of an answer's rows
+_MOST_CONFUSIONS = 3  # in a sentence
 
 
 def describe_conditions(conditions: list[dict[str, Any]]) -> str:
@@ -29,16 +30,22 @@ def describe_conditions(conditions: list[dict[str, Any]]) -> str:
 def describe_cell(
     cell: MapCell, outcome: Outcome, positive: int, level: float
 ) -> dict[str, Any]:
-    is_binary, reads = isinstance(outcome, Binary), cell.reads or "probability"
-    curve, points, relation = cell.curve.copy(), cell.points.copy(), str(cell.relation)
+    is_binary = isinstance(outcome, Binary)
+    reads = cell.reads or "probability"
+    curve = cell.curve.copy()
+    points = cell.points.copy()
+    relation = str(cell.relation)
     if is_binary and not positive:
-        curve[1], points[1] = 1 - curve[1], 1 - points[1]
+        curve[1] = 1 - curve[1]
+        points[1] = 1 - points[1]
         if reads == "value":  # The source's own number cannot be turned round with the class.
             relation = {"follows": "reversed", "reversed": "follows"}.get(relation, relation)
         else:
             top = 1 if reads == "probability" else 0
-            curve[0], points[0] = top - curve[0], top - points[0]
-            curve, points = curve[:, ::-1], points[:, ::-1]
+            curve[0] = top - curve[0]
+            points[0] = top - points[0]
+            curve = curve[:, ::-1]
+            points = points[:, ::-1]
     is_drawn = relation in ("follows", "reversed") and bool(curve.size)
     conditions = [dict(condition) for condition in cell.conditions]
     data = {
@@ -99,14 +106,16 @@ def _reading(cell: dict[str, Any], is_reached: bool, outcome: Outcome, level: fl
     )
     if line := cell["rescaling"]:
         verb = "add" if line["intercept"] >= 0 else "subtract"
-        factor, shift = amount(line["slope"]), amount(abs(line["intercept"]))
+        factor = amount(line["slope"])
+        shift = amount(abs(line["intercept"]))
         sentence += f": roughly, multiply by {factor} and {verb} {shift}"
     return sentence
 
 
 def _threshold(cell: dict[str, Any], is_reached: bool, level: float) -> str:
     odds = "even odds" if level == 0.5 else f"a probability of {level:g}"
-    name, threshold = cell["source"], cell["threshold"]
+    name = cell["source"]
+    threshold = cell["threshold"]
     subject = "a source probability" if name == "source" else f"a probability from {name}"
     if threshold is None:
         side = "above" if cell["curve"]["target"][0] >= level else "below"

@@ -27,9 +27,12 @@ def map_confusions(
     features: tuple[Feature, ...],
 ) -> tuple[MapCell, ...]:
     """`says` is the number of the source's likeliest answer for each row."""
-    splits, rows = propose(codes, features), sample.rows
+    splits = propose(codes, features)
+    rows = sample.rows
     splits = splits._replace(passes=splits.passes[:, rows])
-    says, counts, sample = says[rows], sample.counts[rows], sample.take(rows)
+    says = says[rows]
+    counts = sample.counts[rows]
+    sample = sample.take(rows)
     truths = sample.outcome.response(sample.y) * counts[:, None]
 
     def tables(inside: np.ndarray) -> list[np.ndarray]:
@@ -38,7 +41,8 @@ def map_confusions(
     def bayes_factors(inside: np.ndarray) -> np.ndarray:
         factors = np.zeros(len(splits.passes))
         for some in tables(inside):
-            whole, passing = truths[some].sum(axis=0), splits.passes[:, some] @ truths[some]
+            whole = truths[some].sum(axis=0)
+            passing = splits.passes[:, some] @ truths[some]
             prior = _prior(whole)
             factors += _evidence(passing, prior) + _evidence(whole - passing, prior)
             factors -= _evidence(whole, prior)

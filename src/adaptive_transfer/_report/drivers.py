@@ -26,7 +26,8 @@ def column_importance(
     held_out: Predictions,
 ) -> tuple[dict[str, Any], ...]:
     """Through the sources too, with as few refits as give enough held-out rows."""
-    measured, table = rows_of(folds), target.rows.table
+    measured = rows_of(folds)
+    table = target.rows.table
     n_short = int((np.cumsum([len(fold.rows) for fold in folds]) < MOST_ROWS).sum())
     folds = folds[: n_short + 1]
     rows = np.random.default_rng(target.seed).permutation(rows_of(folds))[:MOST_ROWS]
@@ -67,7 +68,8 @@ def reliance(target: TargetRows, model: TransferModel) -> float:
     """The opinions' share in how far the predictions move, beside that of the columns."""
     if not target.opinions:
         return 0.0
-    random, sample = np.random.default_rng(target.seed), target.sample
+    random = np.random.default_rng(target.seed)
+    sample = target.sample
     ours, others = random.choice(
         len(sample.y), (2, 2 * MOST_ROWS), p=sample.weights / sample.weights.sum()
     )
@@ -85,7 +87,8 @@ def reliance(target: TargetRows, model: TransferModel) -> float:
 
 def _blind_scorers(scored: ScoredSource, table: Table, rows: np.ndarray) -> np.ndarray:
     """Which scorer has not seen each of `rows`, told by its score; -1 if none has seen it."""
-    source, parts = scored.source, np.full(table.n_rows, -1)
+    source = scored.source
+    parts = np.full(table.n_rows, -1)
     for part, scorer in enumerate(source.scorers if len(source.scorers) > 1 else ()):
         scores = replace(source, scorers=(scorer,)).scores(table.take(rows), None)
         parts[rows[np.isclose(scores[:, 0], scored.scores[rows, 0]).all(axis=1)]] = part

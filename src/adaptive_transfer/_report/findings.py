@@ -99,7 +99,8 @@ def _unseen_ranges(
     feature: Feature, codes: np.ndarray, sources: list[Feature]
 ) -> dict[str, np.ndarray]:
     """Past a source's ends or, since a few wild rows stretch those, far into its tails."""
-    quantiles, regions = np.array([s.profile.values for s in sources if s.profile]), {}
+    quantiles = np.array([s.profile.values for s in sources if s.profile])
+    regions = {}
     for sign, operator in ((-1, "<"), (1, ">")):
         end, percentile = (sign * quantiles)[:, ::-sign][:, :2].max(axis=0)
         edge = percentile if np.mean(sign * codes > percentile) >= _BEYOND_A_PERCENTILE else end
@@ -115,7 +116,8 @@ def can_compare(audited: Sample, rest: Sample) -> bool:
 def about_audit(audited: Sample, rest: Sample) -> list[Finding]:
     """Whether the cheap labels of audited rows are unlike those of the other rows."""
     outcome = audited.outcome
-    ours, others = outcome.response(audited.y), outcome.response(rest.y)
+    ours = outcome.response(audited.y)
+    others = outcome.response(rest.y)
     spread = np.vstack([ours, others]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(others))
     z = np.abs(ours.mean(axis=0) - others.mean(axis=0)) / (spread + 1e-12)
     if z.max() <= np.sqrt(_CHANCE**2 + 2 * np.log(len(z))):  # The largest of several is larger.

@@ -30,7 +30,8 @@ def forward_folds(sample: Sample, time: np.ndarray) -> list[Fold]:
     starts = times[(_PERIODS * len(times)).astype(np.int64)]
     # If one moment holds most of the rows, the later ones start after it.
     after_first = times[min(np.searchsorted(times, times[0], "right"), len(times) - 1)]
-    starts, folds = np.unique(np.maximum(starts, after_first)), []
+    starts = np.unique(np.maximum(starts, after_first))
+    folds = []
     for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
         rows = np.flatnonzero((time >= start) & (time < end) & (sample.weights > 0))
         rest = sample.without((time >= start) | np.isin(sample.groups, sample.groups[rows]))

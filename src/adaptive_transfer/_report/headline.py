@@ -35,7 +35,8 @@ def version_1_headline(data: dict[str, Any]) -> list[str]:
 
 def headline(data: dict[str, Any], loss: str) -> list[str]:
     """Whether the source is related, the reliance on it, the gain, and what to do."""
-    gain, kinds = data["relative_gain"], [source["kind"] for source in data["sources"]]
+    gain = data["relative_gain"]
+    kinds = [source["kind"] for source in data["sources"]]
     if not kinds or gain["estimate"] is None:
         return [_TOO_FEW if kinds else _NO_SOURCE]
     noun = "source" if "source" in kinds else "proxy"
@@ -82,7 +83,8 @@ def _advice(data: dict[str, Any], them: str) -> str:
 def _better_label(found: dict[str, Any] | None) -> str:
     if not found or found["label"] >= found["model"]:
         return ""
-    metric, name = found["metric"], found["name"]
+    metric = found["metric"]
+    name = found["name"]
     theirs, ours = (value_text(found[key], metric) for key in ("label", "model"))
     facts = f"beats the model ({in_prose(metric)} {theirs} against {ours})"
     if found["kind"] == "proxy":

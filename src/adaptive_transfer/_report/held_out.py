@@ -28,7 +28,9 @@ class Refitter:
         n_jobs: int | None,
         cross_fitted: np.ndarray | None = None,
     ) -> None:
-        self._fitter, self._sample, self._n_jobs = fitter, sample, n_jobs
+        self._fitter = fitter
+        self._sample = sample
+        self._n_jobs = n_jobs
         self._fits: dict[bytes, CandidateFit] = {}
         self._folds = random_folds(sample, fitter.seed)
         self._cross_fitted = (

@@ -32,11 +32,13 @@ def shuffle_columns(
     seed: int,
 ) -> tuple[dict[str, Any], ...]:
     """Each column's importance on `rows`, the largest first. `held_out` covers all rows."""
-    random, sample = np.random.default_rng(seed), held_out.sample
+    random = np.random.default_rng(seed)
+    sample = held_out.sample
     rows = np.tile(rows, -(-_FEWEST_SHUFFLED // len(rows)))
     donors = random.choice(len(sample.y), len(rows), p=sample.weights / sample.weights.sum())
     most_rows = min(_BATCH_ROWS, _BATCH_CELLS // len(table.columns))
-    each, shuffled = max(most_rows // len(rows), 1), [None, *names]
+    each = max(most_rows // len(rows), 1)
+    shuffled = [None, *names]
     means = []
     for batch in (shuffled[at : at + each] for at in range(0, len(shuffled), each)):
         picks = {

@@ -69,8 +69,10 @@ def rank_labellers(
 
     What one adds is measured in a stack of them all, as a refit for each would take too long.
     """
-    rows, outcome = rows_of(folds), target.sample.outcome
-    sample, features = target.sample.take(rows), target.encoder.features
+    rows = rows_of(folds)
+    outcome = target.sample.outcome
+    sample = target.sample.take(rows)
+    features = target.encoder.features
     splits = Splits.propose(
         target.rows.codes, features, np.ones(len(features)), _SPLITS_PER_COLUMN
     )
@@ -87,7 +89,8 @@ def rank_labellers(
         usual = np.full(kept.shape[1], 1 / kept.shape[1])
         return stacked(inner, kept, usual, _WEIGHT_DEVIATION, lowest=0)
 
-    together, found = Predictions(stack(scores), sample, 0.5, FOLD_WIDENING), []
+    together = Predictions(stack(scores), sample, 0.5, FOLD_WIDENING)
+    found = []
     for number, labeller in enumerate(labellers):
         own = together._replace(means=each[number])
         without = stack(np.delete(scores, number, axis=1))
@@ -105,7 +108,8 @@ def _on_its_own(
     target: TargetRows, labeller: Labeller, folds: Sequence[Fold], splits: Splits
 ) -> np.ndarray:
     """Held-out means from a transfer tree on a source, or from a line on a proxy."""
-    codes, outcome = target.rows.codes, target.sample.outcome
+    codes = target.rows.codes
+    outcome = target.sample.outcome
 
     def predict(fold: Fold) -> np.ndarray:
         scores = translate(labeller.opinion, fold.rest)
@@ -122,7 +126,8 @@ def _on_its_own(
 
 def cheap_labels(target: TargetRows, labellers: Sequence[Labeller]) -> list[CheapLabel]:
     """The proxy columns, and the sources' own labels of the target's rows."""
-    ours, found = target.sample.outcome, []
+    ours = target.sample.outcome
+    found = []
     for name, kind, opinion, is_stated in labellers:
         if kind == "proxy" and is_stated:
             silent = gaps(target.rows.table.columns[name])
@@ -131,7 +136,8 @@ def cheap_labels(target: TargetRows, labellers: Sequence[Labeller]) -> list[Chea
             means = np.where(silent[:, None], np.nan, ours.mean(opinion.stated))
             found.append(CheapLabel(name, "best_proxy", means))
     for name, scored in target.sources.items():
-        labels, theirs = scored.audit_labels, scored.source.outcome
+        labels = scored.audit_labels
+        theirs = scored.source.outcome
         if labels is not None and (conversion := target.conversions[name]).is_stated:
             scores = theirs.link(theirs.confine(theirs.response(np.nan_to_num(labels))))
             votes = conversion.opinion(theirs.bound(scores)[:, None], theirs, ours).stated

@@ -70,9 +70,11 @@ def _read_codes(codes: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
 
 def _read_text(block: Any, labels: np.ndarray, sample: Sample) -> np.ndarray:
     """Held-out scores from the n-grams that go most closely with the label."""
-    present, scores = (block > 0).astype(float), np.zeros(labels.shape)
+    present = (block > 0).astype(float)
+    scores = np.zeros(labels.shape)
     for rows, rest in random_folds(sample, 0):
-        seen, centred = present[rest.rows], labels[rest.rows] - labels[rest.rows].mean(axis=0)
+        seen = present[rest.rows]
+        centred = labels[rest.rows] - labels[rest.rows].mean(axis=0)
         shares = seen.mean(axis=0)[:, None]
         links = (seen.T @ centred) / np.sqrt(shares * (1 - shares) + 1e-9)
         weights = (links / (np.abs(links).max(axis=0) + 1e-12)) ** _SHARPNESS

@@ -22,13 +22,16 @@ if TYPE_CHECKING:  # Only the paper's estimator should wait for numba.
 STRONG_EVIDENCE = np.log(10)  # a Bayes factor
 
 _SPLIT_EVIDENCE = np.log(100)
-_SPLITS_PER_COLUMN, _TESTED_PER_COLUMN = 49, 5
+_SPLITS_PER_COLUMN = 49
+_TESTED_PER_COLUMN = 5
 _MOST_DEPTH = 3
-_MOST_POINTS, _ROWS_PER_POINT = 8, 15
+_MOST_POINTS = 8
+_ROWS_PER_POINT = 15
 _CURVE_POINTS = 41
 # A source is useless if the target changes by less than this over its usual range: on the
 # odds scale, from 0.4 to 0.6; and for a number, in standard deviations.
-_USELESS_LOG_ODDS, _USELESS_DEVIATIONS = np.log(2.25), 0.4
+_USELESS_LOG_ODDS = np.log(2.25)
+_USELESS_DEVIATIONS = 0.4
 _SURE = 0.8
 
 
@@ -89,7 +92,8 @@ def map_from_evidence(
     """For an outcome with one head. Each cell reads the source that suits it best."""
     scores = np.stack([reading.scores for reading in readings], axis=1)[..., None]
     likelihood = TreeLikelihood(scores, sample, propose(codes, features))
-    family, outcome = likelihood.family, sample.outcome
+    family = likelihood.family
+    outcome = sample.outcome
 
     def bayes_factors(inside: np.ndarray) -> np.ndarray:
         here = likelihood.in_cell(inside, family.log_prior)
@@ -98,8 +102,11 @@ def map_from_evidence(
     def describe(cell: Cell, inside: np.ndarray) -> MapCell:
         joint = likelihood.terms[inside].sum(axis=0) + family.log_prior
         column = int(np.bincount(family.reads, normalize(joint)[1]).argmax())
-        reading, its, rows = readings[column], family.reads == column, sample.rows[inside]
-        curves, posterior = family.curves[its], normalize(joint[its])[1]
+        reading = readings[column]
+        its = family.reads == column
+        rows = sample.rows[inside]
+        curves = family.curves[its]
+        posterior = normalize(joint[its])[1]
         ends = interpolate(GRID, curves, np.quantile(reading.scores[rows], [0.05, 0.95]))
         slight = posterior @ _is_slight(ends, outcome, sample)
         relation = _relation(

@@ -27,7 +27,8 @@ from .recording import Columns, describe_model, profiles_of, with_summaries
 
 
 def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
-    sample, n_source = fit.sample, len(fit.source.y)
+    sample = fit.sample
+    n_source = len(fit.source.y)
     columns = list(zip(fit.features, fit.codes.T, strict=True))
     checks = _check(fit, columns)
     assessment = Assessment(
@@ -51,8 +52,12 @@ def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
 
 
 def _measure(assessment: Assessment, fit: PaperFit) -> Assessment:
-    codes, sample, source, chosen = fit.codes, fit.sample, fit.source, fit.model.chosen
-    folds, everyone = random_folds(sample, fit.seed), np.arange(len(codes))
+    codes = fit.codes
+    sample = fit.sample
+    source = fit.source
+    chosen = fit.model.chosen
+    folds = random_folds(sample, fit.seed)
+    everyone = np.arange(len(codes))
     nobody = source.without(np.ones(len(source.y), bool))
     predict = _hold_out(fit, folds, lambda rest: fit.choose(rest, nobody))
     alone = predict(codes, everyone)
@@ -88,9 +93,11 @@ def _hold_out(
         for codes in (fit.codes, fit.source.codes(slice(None)))
     )
     overlap = Overlap.find(ours, partial(count_matches, keys=theirs), len(theirs) or 1, False)
-    linked, candidates = overlap.part_of(theirs) >= 0, []
+    linked = overlap.part_of(theirs) >= 0
+    candidates = []
     for rows, rest in folds:
-        chosen, seen = choose(rest), linked & np.isin(theirs, ours[rows])
+        chosen = choose(rest)
+        seen = linked & np.isin(theirs, ours[rows])
         if chosen.sample == "source" and seen.any() and not seen.all():
             rule = fit.source.without(seen).rule(chosen.tree, chosen.rule.sigma)
             chosen = replace(chosen, rule=rule)
@@ -109,7 +116,8 @@ def _hold_out(
 def _importance(
     fit: PaperFit, means: np.ndarray, predict: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> tuple[dict[str, Any], ...]:
-    encoder, sample = fit.model.encoder, fit.sample
+    encoder = fit.model.encoder
+    sample = fit.sample
     table = Table(dict(zip(encoder.used, fit.codes.T, strict=True)), len(fit.codes))
     if not table.columns:
         return ()
@@ -126,7 +134,9 @@ def _importance(
 
 
 def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
-    checks, encoder, n_source = {}, fit.model.encoder, len(fit.source.y)
+    checks = {}
+    encoder = fit.model.encoder
+    n_source = len(fit.source.y)
     if can_judge(fit.sample):
         checks["leak"] = about_leaks({f.name: codes for f, codes in columns}, {}, fit.sample)
     if n_source and len(fit.codes):

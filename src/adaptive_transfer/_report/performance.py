@@ -11,7 +11,8 @@ from .._outcomes import Binary, Number, Outcome
 
 def describe_outcome(outcome: Outcome, positive: int, threshold: float) -> dict[str, Any]:
     """Only two classes have a positive one, and a threshold."""
-    is_binary, classes = isinstance(outcome, Binary), outcome.classes.tolist()
+    is_binary = isinstance(outcome, Binary)
+    classes = outcome.classes.tolist()
     return {
         "outcome": "two classes" if is_binary else "classes" if classes else "number",
         "positive_class": classes[positive] if is_binary else None,
@@ -31,10 +32,12 @@ def performance(outcome: Outcome, p: Predictions | None) -> dict[str, Any]:
     }
     if p is None:
         return data
-    data["metrics"], data["calibration"] = measure(p), calibration(p)
+    data["metrics"] = measure(p)
+    data["calibration"] = calibration(p)
     data["overall"] = describe_levels(levels(p), p.sample.outcome)
     if isinstance(outcome, Binary):
-        data["thresholds"], data["decision_curve"] = threshold_table(p), decision_curve(p)
+        data["thresholds"] = threshold_table(p)
+        data["decision_curve"] = decision_curve(p)
     if not isinstance(outcome, Number):
         data["confusion"] = confusion(p)
     return data

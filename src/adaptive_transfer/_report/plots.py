@@ -11,7 +11,9 @@ from typing import Any
 import pygal
 from pygal.style import Style
 
-_INK, _ACCENT, _FAINT = "#1f2933", "#0b6e99", "#b8c2cc"
+_INK = "#1f2933"
+_ACCENT = "#0b6e99"
+_FAINT = "#b8c2cc"
 _LINE = {"show_dots": False}
 _DOTTED = {"show_dots": False, "stroke_style": {"dasharray": "2, 4"}}
 _DOTS = {"stroke": False, "dots_size": 3.5}
@@ -71,7 +73,8 @@ def transfer_plot(cell: dict[str, Any], level: float | None) -> str:
 def decision_plot(curve: list[dict[str, float]]) -> str:
     """The net benefit of the model, of flagging every row and of flagging none."""
     top = max(max(point["model"], point["flag_all"]) for point in curve)
-    top, right = 1.1 * top if top > 0 else 0.01, curve[-1]["threshold"]
+    top = 1.1 * top if top > 0 else 0.01
+    right = curve[-1]["threshold"]
     floor = -_BELOW_ZERO * top
 
     def line(name: str) -> list[tuple[float, float]]:

@@ -27,7 +27,9 @@ _THIRDS = ("a low value", "a middling value", "a high value")
 
 def draw_map(target: TargetRows, ranked: Sequence[Labeller]) -> tuple[MapCell, ...]:
     """Of the best sources or, if none is in use, the best proxies."""
-    sample, codes, features = target.sample, target.rows.codes, target.encoder.features
+    sample = target.sample
+    codes = target.rows.codes
+    features = target.encoder.features
     if not ranked and target.sources:
         return blank_map(len(sample.rows), "useless")
     if not (ranked and can_judge(sample)):
@@ -57,7 +59,8 @@ def _is_noise(scored: ScoredSource) -> bool:
     Such a fit may lean on a column that happens to matter in the target, and a test of ranks
     would count that for the source, however faint the leaning is.
     """
-    source, scores = scored.source, scored.scores[:, 0]
+    source = scored.source
+    scores = scored.scores[:, 0]
     cumulant = source.outcome.cumulant
     gain = source.n_rows * (cumulant(scores).mean() - cumulant(scores.mean(axis=0)[None])[0])
     is_faint = source.n_rows >= _ENOUGH_TO_LEARN and gain < _CHANCE_GAIN
@@ -92,7 +95,8 @@ def _own_values(target: TargetRows, labeller: Labeller) -> np.ndarray | None:
 
 
 def _reading(target: TargetRows, labeller: Labeller) -> Reading:
-    sample, scores = target.sample, labeller.opinion.stated[:, 0]
+    sample = target.sample
+    scores = labeller.opinion.stated[:, 0]
     if labeller.is_stated and isinstance(sample.outcome, Binary):
         return Reading(labeller.name, scores, expit(scores), "probability")
     values = _own_values(target, labeller)

@@ -18,7 +18,8 @@ Columns = Sequence[tuple[Feature, np.ndarray]]  # each with its codes
 
 
 def describe_model(model: Any, seed: int | None, **more: Any) -> dict[str, Any]:
-    columns, left_out = dict(model.columns), dict(model.encoder.left_out)
+    columns = dict(model.columns)
+    left_out = dict(model.encoder.left_out)
     return {
         "version": __version__,
         "seed": seed,

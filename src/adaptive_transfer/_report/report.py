@@ -29,7 +29,8 @@ _MODEL_NAMES = {
     "best_proxy": "Best proxy column",
     "majority": "Majority class",
 }
-_N_COMPARED, _N_DRIVERS = 3, 5  # metrics and columns, in a terminal
+_N_COMPARED = 3  # metrics, in a terminal
+_N_DRIVERS = 5  # columns
 
 
 class Report(Document):
@@ -120,7 +121,8 @@ def _basis(data: dict[str, Any]) -> str:
     if data["effective_rows"] < 0.95 * data["target_rows"]:
         line += f" (worth {data['effective_rows']:,.0f} independent ones)"
     if data["outcome"] == "two classes":
-        n_positive, name = data["positive_rows"], data["positive_class"]
+        n_positive = data["positive_rows"]
+        name = data["positive_class"]
         line += f", of which {n_positive:,} are the positive class {name!r}"
     line += f"; {sum(source['rows'] for source in data['sources']):,} source rows."
     if data["measured_on"] == "later rows":
@@ -131,7 +133,8 @@ def _basis(data: dict[str, Any]) -> str:
 def _metric_lines(data: dict[str, Any]) -> list[str]:
     table = _table(data)
     (ours,) = metric_table({"": data["metrics"]}).values()
-    shown, width = list(table["This model"])[:_N_COMPARED], max(map(len, table)) + 2
+    shown = list(table["This model"])[:_N_COMPARED]
+    width = max(map(len, table)) + 2
     return [
         *(f"  {name:<18}{value:>9}  {ends}" for name, (value, ends) in ours.items()),
         "",

@@ -27,7 +27,8 @@ def summarize(
     assessment: Assessment, positive: int, threshold: float, by: str | None
 ) -> dict[str, Any]:
     """JSON data. Of two classes, class number `positive` is the positive one."""
-    sample, outcome = assessment.sample, assessment.sample.outcome
+    sample = assessment.sample
+    outcome = assessment.sample.outcome
     model = None
     if assessment.held_out:
         model = assessment.predictions("model", threshold).oriented(positive)
@@ -92,7 +93,8 @@ def _gain_over(assessment: Assessment, rival: str) -> Interval:
 
 def _version_1_relevance(assessment: Assessment) -> str:
     """Without the features, a source that is reversed in part cannot be ruled out."""
-    sample, scores = assessment.sample, assessment.held_out.get("source_only")
+    sample = assessment.sample
+    scores = assessment.held_out.get("source_only")
     if scores is None or not can_judge(sample):
         return "unclear"
     found = find_relevance([scores], sample, np.zeros((0, len(scores))), 0)
@@ -152,7 +154,8 @@ def _subgroups(assessment: Assessment, by: str | None, positive: int) -> dict[st
         raise ValueError(
             f"There are no subgroups of {by!r}. The model keeps those of {known[:20]}."
         )
-    summary, outcome = assessment.subgroups[name], assessment.sample.outcome
+    summary = assessment.subgroups[name]
+    outcome = assessment.sample.outcome
     return {"by": name, "subgroups": describe_subgroups(summary, outcome, positive)}
 
 

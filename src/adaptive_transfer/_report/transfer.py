@@ -33,7 +33,8 @@ def assess_transfer(
     target: TargetRows, model: TransferModel, cross_fitted: np.ndarray | None, seed: int | None
 ) -> Assessment:
     """`cross_fitted` holds each candidate's means from the fit's own folds."""
-    sample, labellers = target.sample, find_labellers(target)
+    sample = target.sample
+    labellers = find_labellers(target)
     proxies = [(p.feature, p.feature.read(target.rows.table, "X")) for p in target.proxies]
     columns = [(f, f.read(target.rows.table, "X")) for f in target.encoder.features] + proxies
     checks = _check(target, model, columns)
@@ -87,7 +88,8 @@ def _measure(
     if target.time is None:
         dated, was_tried = ageing.about_ageing(target, refitter, ours)
     else:
-        dated, was_tried = [] if forward else [ageing.UNMEASURED], False
+        dated = [] if forward else [ageing.UNMEASURED]
+        was_tried = False
     held_out = {"model": means, "target_only": alone, "majority": constant(folds)}
     assessment = replace(
         assessment,
@@ -106,7 +108,8 @@ def _plain_baselines(
     target: TargetRows, labellers: Sequence[Labeller], folds: Sequence[Fold]
 ) -> dict[str, np.ndarray]:
     """The sources' mean as it is and recalibrated, and the proxies' vote."""
-    outcome, found = target.sample.outcome, {}
+    outcome = target.sample.outcome
+    found = {}
     names = target.used or list(target.sources)
     opinions = {name: target.opinion(name) for name in names}
     if stated := [opinions[n].stated for n in names if target.conversions[n].is_stated]:
@@ -136,7 +139,8 @@ def _with_cheap_labels(
     assessment: Assessment, target: TargetRows, labellers: Sequence[Labeller], rows: np.ndarray
 ) -> Assessment:
     """Put the best cheap label of each kind among the baselines."""
-    ours, held_out = assessment.predictions(), dict(assessment.held_out)
+    ours = assessment.predictions()
+    held_out = dict(assessment.held_out)
     compared = [
         (c, label)
         for label in cheap_labels(target, labellers)
@@ -156,7 +160,9 @@ def _check(
     target: TargetRows, model: TransferModel, columns: Columns
 ) -> dict[str, list[Finding]]:
     """The findings of each check that can be made."""
-    sample, encoder, sources = target.sample, target.encoder, target.sources
+    sample = target.sample
+    encoder = target.encoder
+    sources = target.sources
     checks: dict[str, list[Finding]] = {}
     if can_judge(sample):
         blocks = zip(encoder.wide, target.rows.blocks, strict=True)

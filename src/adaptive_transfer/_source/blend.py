@@ -27,7 +27,8 @@ class Learners:
 
     def scores(self, rows: Rows) -> np.ndarray:
         """(n_rows, n_learners, n_heads)"""
-        design, columns = self.scaler.transform(rows.codes), []
+        design = self.scaler.transform(rows.codes)
+        columns = []
         if self.boosters:
             columns.append(np.mean([b.scores(rows.codes) for b in self.boosters], axis=0))
         columns += self.regressions.scores(design)

@@ -32,7 +32,8 @@ _CHANCE_GAIN = 1.5  # in nats, and half a nat for each head: what noise yields t
 _ENOUGH_TO_DISMISS = 200  # held-out rows, on which a real signal would have shown
 _CLEAR_SIGNAL = 0.03  # the share of the loss from which the booster's gains are believed
 _KNOTS = np.array([-15.0, -9, -6, -4, -2.5, -1.25, 0, 1.25, 2.5, 4, 6, 9, 15])
-_BEND_HEIGHT, _BEND_WIDTH = 0.4, 2.0
+_BEND_HEIGHT = 0.4
+_BEND_WIDTH = 2.0
 
 Retrain = Callable[[Boosted, np.ndarray], Boosted]  # from a pilot and its held-out rows
 
@@ -48,12 +49,14 @@ def fit_blend(
     if retrain and boosted:
         boosted = [retrain(boosted[0], folds.held[0])]
     gains = sum(found.gains for found in boosted) + np.full(len(encoder.features), 1e-9)
-    shares, boosters = gains / gains.sum(), [found.booster for found in boosted]
+    shares = gains / gains.sum()
+    boosters = [found.booster for found in boosted]
     learners, scores, held = _fit_learners(encoder, rows, folds, boosters, shares, seed)
     intercept, weights = _fit_weights(scores, held)
     belief = _belief(held, intercept + weights @ scores)
     if not belief:  # What was learnt is noise, which a target could only match by accident.
-        intercept, weights = folds.sample.baseline, 0 * weights
+        intercept = folds.sample.baseline
+        weights = 0 * weights
     importance = belief * np.r_[shares, np.full(len(encoder.wide), 1e-9)]
     calibration = _calibrate(intercept, weights @ scores, held)
     return Blend(learners, weights, _KNOTS, calibration, importance)
@@ -99,7 +102,8 @@ def _fit_learners(
     """The learners averaged over the folds, and their scores of some held-out rows."""
     kept, few = folds.thinned(_SAMPLED_ROWS, seed)
     scaler = Scaler.learn(rows.codes[kept], encoder.categorical, _CLIP)
-    design, relevance = scaler.transform(rows.codes[kept]), shares[scaler.origins]
+    design = scaler.transform(rows.codes[kept])
+    relevance = shares[scaler.origins]
     regressions = fit_regressions(design, relevance[: len(scaler.centres)], few)
     wide = fit_wide(encoder, rows, scaler, folds, seed)
     learners = Learners(
@@ -148,13 +152,15 @@ def _blended(scores: np.ndarray, held: Sample) -> np.ndarray:
 def _fit_weights(scores: np.ndarray, held: Sample) -> tuple[np.ndarray, np.ndarray]:
     """An intercept for each head and non-negative weights, drawn towards an even blend."""
     n_learners = scores.shape[1]
-    even, pull = np.full(n_learners, 1 / n_learners), _EVEN_PULL * np.eye(n_learners)
+    even = np.full(n_learners, 1 / n_learners)
+    pull = _EVEN_PULL * np.eye(n_learners)
     return fit_stack(held.outcome, scores, held.y, held.weights, even, pull, lowest=0)
 
 
 def _belief(held: Sample, scores: np.ndarray) -> float:
     """From 0, if the scores do no better than chance, to 1 for a clear signal."""
-    plain, blended = mean_loss(held, held.baseline + 0 * scores), mean_loss(held, scores)
+    plain = mean_loss(held, held.baseline + 0 * scores)
+    blended = mean_loss(held, scores)
     gain = len(held.y) * (plain - blended) / held.outcome.dispersion(blended)
     if gain < _CHANCE_GAIN + held.outcome.n_heads / 2 and len(held.y) >= _ENOUGH_TO_DISMISS:
         return 0.0

@@ -69,7 +69,8 @@ class DaskRows:
         self.parts = list(zip(*parts, strict=True))
 
         sizes = dask.compute(*map(dask.delayed(len), parts[1]))
-        self.n_rows, self._starts = sum(sizes), np.cumsum([0, *sizes])
+        self.n_rows = sum(sizes)
+        self._starts = np.cumsum([0, *sizes])
         random = np.random.default_rng(seed)
         n_sampled = min(self.n_rows, _SAMPLED_ROWS)
         self.sampled = np.sort(random.choice(self.n_rows, n_sampled, replace=False))
@@ -89,7 +90,8 @@ class DaskLearner(Learner):
 
     def __init__(self, remote: DaskRows, data: SourceRows) -> None:
         super().__init__(data)
-        self.remote, self.client = remote, remote.client
+        self.remote = remote
+        self.client = remote.client
         context = (self.encoder, tuple(data.labelled.table.columns), self.sample.outcome)
         shipped = dask.delayed(context, traverse=False)
         work = [dask.delayed(_encode)(part, shipped) for part in remote.parts]
@@ -111,7 +113,8 @@ class DaskLearner(Learner):
         return np.sum(self.client.gather(counts), axis=0)
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
-        seed, retrain = self.data.seed + part, partial(self._boost, overlap, part)
+        seed = self.data.seed + part
+        retrain = partial(self._boost, overlap, part)
         folds = Folds.split(sample, N_FOLDS, seed, self.data.n_jobs)  # One fold will do.
         return fit_blend(self.encoder, self.rows, folds, seed, retrain)
 
@@ -120,7 +123,8 @@ class DaskLearner(Learner):
 
         Distributed training cannot stop early, so the rounds follow the `pilot`.
         """
-        workers, data = sorted(self.client.nthreads()), self.data
+        workers = sorted(self.client.nthreads())
+        data = self.data
         X, y = self._spread(workers, overlap, part, held)
         # The classifier would encode labels on each worker, wrongly if it has one class.
         model = lightgbm().DaskLGBMRegressor(
@@ -140,7 +144,8 @@ class DaskLearner(Learner):
         self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray
     ) -> tuple[Any, Any]:
         """Codes and labels. Each worker bins its own rows, so it gets some of every block."""
-        remote, submit = self.remote, partial(self.client.submit, pure=False)
+        remote = self.remote
+        submit = partial(self.client.submit, pure=False)
         held_keys = held[:0] if remote.groups is None else _hash_groups(remote.groups[held])
         held_rows = remote.by_block(np.sort(remote.sampled[held]))
         shards = []

@@ -38,7 +38,8 @@ class External:
     as_array: bool = False
     classes: np.ndarray | None = None  # the outcome's number of each of the estimator's
 
-    importance, stored_rows = None, 0
+    importance = None
+    stored_rows = 0
 
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         outcome = self.outcome
@@ -74,10 +75,8 @@ class ExternalLearner(Learner):
 
     def __init__(self, estimator: Any, data: SourceRows) -> None:
         super().__init__(data)
-        self.estimator, self._raw = (
-            estimator,
-            any(isinstance(e, Pipeline) for e in _nested(estimator)),
-        )
+        self.estimator = estimator
+        self._raw = any(isinstance(e, Pipeline) for e in _nested(estimator))
         self._names = tuple(
             name for name in data.labelled.table.columns if name not in data.hidden
         )
@@ -94,7 +93,8 @@ class ExternalLearner(Learner):
     @property
     def uncoded(self) -> list[str]:
         """A pipeline may read any text. Ids differ between copies of a row, as a rule."""
-        table, coded = self.rows.table, {feature.name for feature in self.encoder.features}
+        table = self.rows.table
+        coded = {feature.name for feature in self.encoder.features}
         texts = [n for n in self._names if table.columns[n].dtype == object and self._raw]
         ids = self.data.roles.ids if coded or self.data.roles.prose else {}
         return sorted(
@@ -102,7 +102,9 @@ class ExternalLearner(Learner):
         )
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> External:
-        fresh, rows, outcome = clone(self.estimator), sample.rows, sample.outcome
+        fresh = clone(self.estimator)
+        rows = sample.rows
+        outcome = sample.outcome
         unseeded = [
             name
             for name, value in fresh.get_params().items()
@@ -127,7 +129,8 @@ def frozen_source(name: str, estimator: Any, table: Table) -> Source:
     # LightGBM writes spaces as underscores, and makes up names for an array's columns.
     spelled = {fold(column).replace(" ", "_"): column for column in table.columns}
     if known is None or list(known) == [f"Column_{i}" for i in range(len(known))]:
-        names, known = tuple(table.columns), None
+        names = tuple(table.columns)
+        known = None
     else:
         names = tuple(n if n in table.columns else spelled.get(fold(n), n) for n in known)
     if is_classifier(estimator):
@@ -157,7 +160,8 @@ def _has_spaces(table: Table, name: str) -> bool:
 def _original_columns(table: Table, names: tuple[str, ...]) -> Any:
     if absent := set(names) - set(table.columns):
         raise ValueError(f"source_estimator needs the column {min(absent)!r}.")
-    original, places = table.original, [table.origins[name] for name in names]
+    original = table.original
+    places = [table.origins[name] for name in names]
     if nw.dependencies.is_into_dataframe(original):
         frame = nw.from_native(original)[:, places]
         renamed = (

@@ -35,7 +35,8 @@ class Learner:
     """The built-in learner, on rows in memory. Others replace some of these steps."""
 
     def __init__(self, data: SourceRows) -> None:
-        self.data, (table, self.sample) = data, data.labelled
+        self.data = data
+        table, self.sample = data.labelled
         unread = data.roles.ids | data.hidden
         encoder = Encoder.learn(table, self.sample, unread, data.roles.prose, "X_source")
         rows = encoder.encode(table, "X_source")
@@ -96,7 +97,8 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
     target_keys, keys = learner.keys(samples)
     count = partial(learner.count_matches, keys=keys)
     overlap = Overlap.find(target_keys, count, learner.n_rows, samples.linked_by_group)
-    target_parts, parts = overlap.part_of(target_keys), overlap.part_of(keys)
+    target_parts = overlap.part_of(target_keys)
+    parts = overlap.part_of(keys)
     scorers = []
     for part in range(overlap.n_parts):
         rest = sample.without(parts == part)

@@ -12,7 +12,8 @@ from .folds import Folds
 _COUNTS = (1, 3, 10)  # of clusters
 _IDLE_SHARE = 1e-3  # of the best column's relevance, below which a column adds only noise
 _STRETCH_POWER = 0.25  # Relevance is noisy, so distances follow it only in part.
-_TRIAL_ROWS, _TRIAL_NEIGHBORS = 1500, 8
+_TRIAL_ROWS = 1500
+_TRIAL_NEIGHBORS = 8
 _CHANCE = 3.0  # standard errors
 
 
@@ -49,12 +50,14 @@ def fit_neighbors(
 
     `means` are what the other learners say of the first fold's held-out rows.
     """
-    sample, response = folds.sample, folds.sample.outcome.response(folds.sample.y)
+    sample = folds.sample
+    response = folds.sample.outcome.response(folds.sample.y)
     stretch = np.where(
         relevance > _IDLE_SHARE * relevance.max(initial=0), relevance**_STRETCH_POWER, 0
     )
     stretch /= np.sqrt(design.var(axis=0) @ stretch**2) or 1
-    none, prior = np.zeros(0), sample.outcome.mean(sample.baseline)
+    none = np.zeros(0)
+    prior = sample.outcome.mean(sample.baseline)
     bare = Neighbors(stretch, RESOLUTION, none, none, none, prior, none)
     points = bare.place(design)
     if not points.size or not _would_help(points, response, folds, means):
@@ -75,7 +78,9 @@ def _would_help(
     points: np.ndarray, response: np.ndarray, folds: Folds, means: np.ndarray
 ) -> bool:
     """Whether single rows as neighbours point the way that the other learners err."""
-    fitted, held, means = folds.fitted[0], folds.held[0][:_TRIAL_ROWS], means[:_TRIAL_ROWS]
+    fitted = folds.fitted[0]
+    held = folds.held[0][:_TRIAL_ROWS]
+    means = means[:_TRIAL_ROWS]
     found = nearest(points[held], points[fitted], min(_TRIAL_NEIGHBORS, len(fitted)))
     terms = ((response[fitted][found].mean(axis=1) - means) * (response[held] - means)).sum(
         axis=1
@@ -93,7 +98,8 @@ def _cluster(points: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
         return rough, np.full(len(points), -1)
     members = nearest(points, rough, 1)[:, 0]
     large = count_groups(members, groups, len(rough)) >= FEWEST_ROWS
-    sums, sizes = _sums(members, points, len(rough)), np.bincount(members, minlength=len(rough))
+    sums = _sums(members, points, len(rough))
+    sizes = np.bincount(members, minlength=len(rough))
     centres = snap(sums[large] / sizes[large, None], RESOLUTION)
     numbers = np.where(large, np.cumsum(large) - 1, -1)[members]
     return centres, numbers

@@ -16,8 +16,10 @@ from .._outcomes import Binary, Classes, Number, Outcome
 from .._outcomes.base import GRID
 
 # The deviation that a score in other terms is given, as if it were fairly useful.
-_LOGIT_SPREAD, _NUMBER_SPREAD = 1.5, 0.6
-_SAME_CLASSES, _OTHER_CLASSES = 1.5, 2.0  # prior deviations of one class's effect on another
+_LOGIT_SPREAD = 1.5
+_NUMBER_SPREAD = 0.6
+_SAME_CLASSES = 1.5
+_OTHER_CLASSES = 2.0  # prior deviations of one class's effect on another
 
 
 class Opinion(NamedTuple):
@@ -91,8 +93,10 @@ class Conversion:
         return cls(None, shares / shares.sum(axis=1, keepdims=True), effect, not unnamed.all())
 
     def opinion(self, scores: np.ndarray, theirs: Outcome, ours: Outcome) -> Opinion:
-        score, n_rows = scores[:, 0], len(scores)
-        votes, predictors = score, np.zeros((n_rows, 0))
+        score = scores[:, 0]
+        n_rows = len(scores)
+        votes = score
+        predictors = np.zeros((n_rows, 0))
         if self.curve is not None:
             votes = np.interp(score, *self.curve)
             predictors = np.hstack([votes, np.hypot(1, votes)]) if self.effect else predictors

@@ -28,7 +28,9 @@ class Ramps:
 
     @classmethod
     def learn(cls, numbers: np.ndarray, importance: np.ndarray) -> "Ramps":
-        columns, starts, widths = [], [], []
+        columns = []
+        starts = []
+        widths = []
         levels = np.linspace(0.02, 0.98, _RAMPS_PER_COLUMN + 1)
         for column in np.argsort(-importance, kind="stable")[:_MOST_CURVED_COLUMNS]:
             knots = np.unique(smooth_quantiles(numbers[:, column], levels).round(6))
@@ -67,7 +69,8 @@ def fit_regressions(
     design: np.ndarray, importance: np.ndarray, folds: Folds
 ) -> list[Regressions]:
     """For each fold. The linear regression chooses the ridge penalty for both."""
-    sample, ramps = folds.sample, Ramps.learn(design[:_MOST_ADDITIVE_ROWS], importance)
+    sample = folds.sample
+    ramps = Ramps.learn(design[:_MOST_ADDITIVE_ROWS], importance)
     straight = Ramps(ramps.columns[:0], ramps.starts[:0], ramps.widths[:0])
 
     def regress(basis: Ramps, rows: np.ndarray, penalty: float) -> np.ndarray:

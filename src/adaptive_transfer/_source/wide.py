@@ -16,7 +16,8 @@ _VARIANCES = (0.1, 0.4, 1.5, 6.0, 25.0, 100.0, 400.0)  # of one wide column's ef
 _FIRST_TRIED = 2
 _PRIOR_ROWS = 10  # with no residual, which draw a rare column's mean towards 0
 _SAMPLED_ROWS = 200_000
-_DESIGN_DEVIATION, _INTERCEPT_DEVIATION = 0.5, 5.0
+_DESIGN_DEVIATION = 0.5
+_INTERCEPT_DEVIATION = 5.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def fit_wide(
     if not (encoder.wide or n_levels.any()):
         return []
     kept, folds = folds.thinned(_SAMPLED_ROWS, seed)
-    rows, sample = rows.take(kept), folds.sample
+    rows = rows.take(kept)
+    sample = folds.sample
     features = side_by_side(_expand(scaler.transform(rows.codes), rows, n_levels))
     widths = [1, len(scaler.origins), features.shape[1] - 1 - len(scaler.origins)]
 
@@ -76,7 +78,8 @@ def _marginal(features: Any, ridge: np.ndarray, n_plain: int, sample: Sample) ->
 
     Like naive Bayes, this ignores how columns overlap, and so learns more from few rows.
     """
-    outcome, wide = sample.outcome, features[:, n_plain:]
+    outcome = sample.outcome
+    wide = features[:, n_plain:]
     theirs = wide @ ridge[n_plain:]
     plain = features[:, :n_plain] @ ridge[:n_plain] + theirs.mean(axis=0)
     residuals = outcome.response(sample.y) - outcome.mean(plain)

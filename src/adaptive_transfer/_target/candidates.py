@@ -86,10 +86,15 @@ class CandidateFitter:
         importance: np.ndarray,
         seed: int,
     ) -> None:
-        self.rows, self.opinions, self.seed = rows, opinions, seed
+        self.rows = rows
+        self.opinions = opinions
+        self.seed = seed
         self.specifications = [s for s in SPECIFICATIONS if opinions or not s.needs_score]
-        features, codes, outcome = encoder.features, rows.codes, sample.outcome
-        self.categorical, span = encoder.categorical, WideSpan.of(rows)
+        features = encoder.features
+        codes = rows.codes
+        outcome = sample.outcome
+        self.categorical = encoder.categorical
+        span = WideSpan.of(rows)
         even = np.full(len(features), 1 / max(len(features), 1))
         borrowed = _BORROWED_RELEVANCE * importance
         informed = borrowed + (1 - borrowed.sum()) * even
@@ -120,14 +125,17 @@ class CandidateFitter:
     def _add(
         self, specification: Specification, start: Candidate, terms: Terms, sample: Sample
     ) -> Candidate:
-        start, addition = replace(start, name=specification.name), specification.addition
+        start = replace(start, name=specification.name)
+        addition = specification.addition
         if isinstance(addition, Prior):
             found, wide = self.corrector.fit(addition, sample, start.scores(terms))
             return replace(start, basis=0, coefficients=found, wide_coefficients=wide)
         return replace(start, booster=self._boost(start, terms, sample)) if addition else start
 
     def _boost(self, start: Candidate, terms: Terms, sample: Sample) -> Booster:
-        outcome, rows, from_score = sample.outcome, sample.rows, start.slopes.any()
+        outcome = sample.outcome
+        rows = sample.rows
+        from_score = start.slopes.any()
         settings = outcome.booster_objective | {
             "num_leaves": int(np.clip(np.sqrt(sample.information) / 3, 4, 31)),
             "learning_rate": 0.15,
@@ -155,7 +163,8 @@ def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:
 
 
 def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Candidate]:
-    outcome, no_slopes = sample.outcome, np.zeros(len(tree.trust))
+    outcome = sample.outcome
+    no_slopes = np.zeros(len(tree.trust))
     untrusted = (1 - tree.trust.sum()) * sample.baseline
     trusted = Candidate("", untrusted, tree.trust)
     wide = np.full((len(sample.y), 1), _LEVEL_DEVIATION)
@@ -173,7 +182,8 @@ def _credence(stated: np.ndarray, sample: Sample) -> np.ndarray:
 
     Before any label, the opinions' mean is as likely as all the single ones together.
     """
-    outcome, prior = sample.outcome, np.ones(stated.shape[1])
+    outcome = sample.outcome
+    prior = np.ones(stated.shape[1])
     prior[-1] = max(len(prior) - 1, 1)
     losses = outcome.losses(outcome.mean(stated.swapaxes(0, 1)), sample.y) @ sample.counts
     return softmax(np.log(prior) - losses / outcome.dispersion(losses.min() / sample.size))

@@ -92,7 +92,8 @@ class Basis:
         design = self._place(codes)
         points = design * self.stretch
         # In the landmarks' precision, and in place: this is most of a prediction's work.
-        curved, kind = design.T[self.curved], self.landmarks.dtype
+        curved = design.T[self.curved]
+        kind = self.landmarks.dtype
         bumps = curved.astype(kind)[:, None] - self.knots.astype(kind)[:, None]
         bumps *= bumps
         bumps *= -0.5 / self.bump_width**2
@@ -153,11 +154,11 @@ class Corrector:
     def __init__(
         self, basis: Basis, blocks: list[np.ndarray], span: WideSpan, n_heads: int
     ) -> None:
-        self.basis, self.features, self._span = basis, np.hstack(blocks), span
-        self._root, self._n_heads = (
-            _whitening(basis.closeness(basis.landmarks).astype(float)),
-            n_heads,
-        )
+        self.basis = basis
+        self.features = np.hstack(blocks)
+        self._span = span
+        self._root = _whitening(basis.closeness(basis.landmarks).astype(float))
+        self._n_heads = n_heads
         whitened = [*blocks[:-1], blocks[-1] @ self._root, span.coordinates]
         self._widths = [block.shape[1] for block in whitened]
         self._whitened = np.hstack(whitened)
@@ -170,8 +171,10 @@ class Corrector:
         """Coefficients of `features`, and of the wide columns, that correct `offset`."""
         # Every head reads every head's score, so each of those slopes must be smaller.
         prior = prior._replace(slope=prior.slope / self._n_heads)
-        rows, scales = sample.rows, np.sqrt(np.repeat(prior, self._widths))
-        active, found = scales > 0, np.zeros((len(scales), self._n_heads))
+        rows = sample.rows
+        scales = np.sqrt(np.repeat(prior, self._widths))
+        active = scales > 0
+        found = np.zeros((len(scales), self._n_heads))
         scaled = self._whitened[rows][:, active] * scales[active]
         labels = sample.y[rows], sample.counts[rows]
         found[active] = scales[active, None] * fit_glm(

@@ -142,7 +142,9 @@ def fit_target(target: TargetRows) -> tuple[TransferModel, np.ndarray | None]:
 
     Also gives each candidate's cross-fitted means, if there are labels.
     """
-    sample, n_opinions, spread = target.sample, len(target.opinions), None
+    sample = target.sample
+    n_opinions = len(target.opinions)
+    spread = None
     held_out = None
     if len(sample.y):
         fitter = target.fitter()
@@ -168,7 +170,8 @@ def fit_target(target: TargetRows) -> tuple[TransferModel, np.ndarray | None]:
 
 
 def _find_proxies(proxy_feature: Any, table: Table) -> list[str]:
-    names, found = list(table.columns), []
+    names = list(table.columns)
+    found = []
     for proxy in np.array([] if proxy_feature is None else proxy_feature, object).ravel():
         spelled = [name for name in names if fold(name) == fold(str(proxy))]
         if not spelled and proxy not in range(-len(names), len(names)):

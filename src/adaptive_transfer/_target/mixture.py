@@ -77,7 +77,8 @@ class Mixture:
 
     def means(self, rows: Rows, opinions: Sequence[Opinion], n_jobs: int | None) -> np.ndarray:
         def mix(chunk: slice) -> np.ndarray:
-            some, heard = rows.take(chunk), [opinion.take(chunk) for opinion in opinions]
+            some = rows.take(chunk)
+            heard = [opinion.take(chunk) for opinion in opinions]
             expansions = [
                 np.hstack(expand(b, some.codes, heard, self.outcome), dtype=b.landmarks.dtype)
                 for b in self.bases
@@ -96,7 +97,8 @@ class Mixture:
     def terms(
         self, rows: Rows, opinions: Sequence[Opinion], expansions: list[np.ndarray]
     ) -> Terms:
-        outcome, shape = self.outcome, (len(rows.codes), self.outcome.n_heads)
+        outcome = self.outcome
+        shape = (len(rows.codes), self.outcome.n_heads)
         pairs = list(zip(self.translations, opinions, strict=True))
         translated = [t.scores(opinion) if t else opinion.stated for t, opinion in pairs]
         # Several voters, or one that names no class, state nothing until they are translated.

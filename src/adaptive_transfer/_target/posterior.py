@@ -51,7 +51,8 @@ class Family(NamedTuple):
 
     @classmethod
     def around(cls, scores: np.ndarray, sample: Sample) -> "Family":
-        rows, parts = sample.rows, []
+        rows = sample.rows
+        parts = []
         for column, score in enumerate(scores[rows].swapaxes(0, 1)):
             for kind in sample.outcome.transfer_functions(
                 score, sample.y[rows], sample.counts[rows]
@@ -83,8 +84,10 @@ class TreeLikelihood:
     """How well each transfer function explains each row of a sample."""
 
     def __init__(self, scores: np.ndarray, sample: Sample, splits: Splits) -> None:
-        rows, outcome = sample.rows, sample.outcome
-        self.counts, self.family = sample.counts[rows], Family.around(scores, sample)
+        rows = sample.rows
+        outcome = sample.outcome
+        self.counts = sample.counts[rows]
+        self.family = Family.around(scores, sample)
         self.terms = np.empty((len(rows), len(self.family.curves)), np.float32)
         for column, score in enumerate(scores[rows].swapaxes(0, 1)):
             readers = self.family.reads == column

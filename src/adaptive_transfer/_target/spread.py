@@ -14,7 +14,9 @@ _MOST_QUANTILES = 201
 _CLIP = 3.0  # standard deviations
 # Prior deviations of the log of an error's size: overall, with the prediction, and of all
 # the columns together.
-_LEVEL, _WITH_PREDICTION, _WITH_COLUMNS = 3.0, 0.4, 0.3
+_LEVEL = 3.0
+_WITH_PREDICTION = 0.4
+_WITH_COLUMNS = 0.3
 _SIZE_PRECISION = (
     1.5  # The size of a normal error varies by about its mean over the root of this.
 )
@@ -42,11 +44,14 @@ class Spread:
         seed: int,
     ) -> "Spread":
         """`means` must be held out. The sizes are cross-fitted in turn."""
-        outcome, rows = sample.outcome, sample.rows
+        outcome = sample.outcome
+        rows = sample.rows
         errors = (sample.y - outcome.decode(means))[rows]
-        columns, sample = np.hstack([outcome.link(means), codes])[rows], sample.take(rows)
+        columns = np.hstack([outcome.link(means), codes])[rows]
+        sample = sample.take(rows)
         scaler = Scaler.learn(columns, np.r_[False, categorical], _CLIP)
-        features, typical = _features(scaler, columns), np.abs(errors).mean() or 1e-12
+        features = _features(scaler, columns)
+        typical = np.abs(errors).mean() or 1e-12
         sizes = Number(np.zeros(0), 0, typical, _LEAST_SIZE * typical, 10 * typical, True)
         n_columns = features.shape[1] - 3
         scales = np.repeat(
@@ -97,7 +102,8 @@ def _conformal_quantiles(
     values: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A new value is as likely to fall in any of the n + 1 gaps between n values."""
-    order, size = np.argsort(values), effective_size(weights)
+    order = np.argsort(values)
+    size = effective_size(weights)
     middles = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
     kept = np.unique(np.linspace(0, len(values) - 1, _MOST_QUANTILES).round().astype(np.int64))
     return ndtri((middles[kept] * size + 0.5) / (size + 1)), values[order][kept]

@@ -13,8 +13,11 @@ from .._outcomes import Outcome
 from .._source.opinions import Opinion
 
 # Priors on the weights of several voters, in units of an even vote.
-_USUAL_WEIGHT, _COMMON_DEVIATION, _OWN_DEVIATION = 0.8, 0.5, 0.6
-_ONE_LEADS, _FOLLOWER_DEVIATION = 0.6, 0.25  # its prior probability, and the others' weights
+_USUAL_WEIGHT = 0.8
+_COMMON_DEVIATION = 0.5
+_OWN_DEVIATION = 0.6
+_ONE_LEADS = 0.6  # the prior probability that one is far better than the rest,
+_FOLLOWER_DEVIATION = 0.25  # and the deviation of their weights if so
 _MOST_LEADERS = 3  # that are tried
 _LEVEL_DEVIATION = 1.0
 
@@ -31,16 +34,16 @@ class Translation:
     @classmethod
     def fit(cls, opinion: Opinion, sample: Sample) -> "Translation | None":
         """None for one plain score, which the transfer tree can read as it is."""
-        outcome, rows = sample.outcome, sample.rows
-        (votes, predictors, _), y, counts = (
-            opinion.take(rows),
-            sample.y[rows],
-            sample.counts[rows],
-        )
+        outcome = sample.outcome
+        rows = sample.rows
+        votes, predictors, _ = opinion.take(rows)
+        y = sample.y[rows]
+        counts = sample.counts[rows]
         n_voters = votes.shape[1]
         if n_voters == outcome.n_heads == 1 and not predictors.size:
             return None
-        level, weights = np.zeros(outcome.n_heads), np.ones(1)
+        level = np.zeros(outcome.n_heads)
+        weights = np.ones(1)
         if n_voters > 1:
             level, weights = _weigh_voters(outcome, votes, y, counts)
         elif not votes.any():
@@ -66,7 +69,8 @@ def _weigh_voters(
     One labeller is often far better than the rest, who tend to err together. Under the
     first belief alone, it would take hundreds of labels to find that out.
     """
-    n_voters, response = votes.shape[1], outcome.response(y)
+    n_voters = votes.shape[1]
+    response = outcome.response(y)
     centred = votes - np.average(votes, axis=0, weights=counts)
     agreement = np.einsum("i,ijk,ik->j", counts, centred, response)
     sizes = np.sqrt(np.einsum("i,ijk->j", counts, centred**2))
@@ -75,7 +79,8 @@ def _weigh_voters(
     beliefs += [
         (np.eye(n_voters)[j], _FOLLOWER_DEVIATION, _ONE_LEADS / n_voters) for j in leaders
     ]
-    fits, variances = [], []
+    fits = []
+    variances = []
     for shape, deviation, _ in beliefs:
         variances.append(
             _COMMON_DEVIATION**2 * np.outer(shape, shape)

@@ -27,7 +27,8 @@ class AveragedTree:
 
     @classmethod
     def fit(cls, likelihood: TreeLikelihood) -> "AveragedTree":
-        family, everyone = likelihood.family, np.ones(len(likelihood.counts), bool)
+        family = likelihood.family
+        everyone = np.ones(len(likelihood.counts), bool)
         _, posteriors = _average(likelihood, (), everyone, family.log_prior, 0)
         _, root = normalize(likelihood.terms.sum(axis=0) + family.log_prior)
         curves = family.mean_curves(np.array([posterior for _, posterior in posteriors]))
@@ -58,8 +59,10 @@ def _average(
     depth: int,
 ) -> tuple[float, list[tuple[Cell, np.ndarray]]]:
     """A cell's log evidence over all its subtrees, and their leaves' weighted posteriors."""
-    splits, here = likelihood.splits, likelihood.in_cell(inside, log_prior)
-    side_evidence, subtrees = here.side_evidence.copy(), {}
+    splits = likelihood.splits
+    here = likelihood.in_cell(inside, log_prior)
+    side_evidence = here.side_evidence.copy()
+    subtrees = {}
     if depth + 1 < len(_SPLIT_PRIORS):
         ranking = np.argsort(-(side_evidence.sum(axis=0) + splits.log_prior), kind="stable")
         for split in ranking[:_DEEPENED]:

@@ -121,7 +121,8 @@ def manifold(n_features: int = 10) -> TransferProblem:
     """The one-cell problem on a curved surface in `n_features` >= 2 dimensions."""
 
     def surface(random: np.random.Generator, n: int) -> np.ndarray:
-        flat, turns = random.random((n, 2)), np.arange(n_features - 2)
+        flat = random.random((n, 2))
+        turns = np.arange(n_features - 2)
         return np.hstack([flat, np.sin(2 * flat @ [np.cos(turns), np.sin(turns)] + turns) / 2])
 
     return replace(one_cell(), features=surface)

@@ -26,7 +26,8 @@ class OutcomeProblem:
     def sample(self, n_source: int, n_target: int, random_state: Any = None) -> dict[str, Any]:
         """X, y, X_source and y_source, ready for `fit(**sample)`."""
         ours, theirs = np.random.default_rng(random_state).spawn(2)
-        X, X_source = self.features(ours, n_target), self.features(theirs, n_source)
+        X = self.features(ours, n_target)
+        X_source = self.features(theirs, n_source)
         return {
             "X": X,
             "y": self.target_labels(ours, X),

@@ -21,11 +21,10 @@ from tasks import load_tasks
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, datasets
 from adaptive_transfer._data.features import Feature
-from adaptive_transfer._data.sample import Sample
-from adaptive_transfer._inference.association import find_relevance
-from adaptive_transfer._outcomes import BERNOULLI
-from adaptive_transfer._report import held_out
+from adaptive_transfer._outcomes import Sample, of_classes
+from adaptive_transfer._report.association import find_relevance
 from adaptive_transfer._report.mapping import relevance_splits
+from adaptive_transfer._target import refitting
 
 CLAIMS = ["Related", "Unrelated", "Helps", "Covers", "Estimate - truth"]
 N_FRESH = 200  # rows for each evaluation
@@ -151,7 +150,7 @@ def relevance():
 
     def run(score, size, seed):
         data = situations.sources(seed, ["good"], n_target=size).data
-        sample = Sample.simple(BERNOULLI, 1.0 * data["y"])
+        sample = Sample.simple(of_classes(np.arange(2)), 1.0 * data["y"])
         features = tuple(Feature(str(n), "number") for n in range(situations.N_COLUMNS))
         passes = relevance_splits(data["X"], features)
         return [find_relevance([score(data["X"])], sample, passes, seed) == "related"]
@@ -172,10 +171,10 @@ def nesting():
     def run(make, size, seed):
         situation, found = situations.sources(seed, ["good"], n_target=size), []
         for few in (0, np.inf):
-            usual, held_out._FEW_ROWS = held_out._FEW_ROWS, few
+            usual, refitting._FEW_ROWS = refitting._FEW_ROWS, few
             model = make().fit(situation.data["X"], situation.data["y"])
             found.append(model.report().to_dict()["metrics"]["log_loss"]["estimate"])
-            held_out._FEW_ROWS = usual
+            refitting._FEW_ROWS = usual
         p, eta = model.predict_proba(situation.X_test)[:, 1], situation.eta
         truth = -np.mean(eta * np.log(p) + (1 - eta) * np.log1p(-p))
         return found[0] - found[1], found[0] - truth

@@ -5,9 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from adaptive_transfer._audit.design import Design
-from adaptive_transfer._audit.estimates import Span, estimate_mean
-from adaptive_transfer._audit.selection import Stratum
+from adaptive_transfer._inference.census import Census, Quantity, Span
 
 N = 2000
 ROWS = np.arange(N)
@@ -22,7 +20,12 @@ def labels(p):
 
 
 def design(weights, groups=ROWS, strata=()):
-    return Design(weights.astype(float), groups, [Stratum([], rows) for rows in strata])
+    places = sum((place * rows for place, rows in enumerate(strata)), 0 * groups)
+    return Census(weights=weights.astype(float), groups=groups, places=places)
+
+
+def estimate_mean(values, predicted, census, rows, span=None):
+    return census.mean(Quantity(values, predicted, span), rows)
 
 
 def at_random(random, size=30):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from adaptive_transfer import audit
-from adaptive_transfer._audit.design import infer_design
 from adaptive_transfer._audit.fitted import Fitted
-from adaptive_transfer._audit.inputs import check_input
+from adaptive_transfer._audit.inputs import Request, check_input
+from adaptive_transfer._audit.selection import infer_selection
 from adaptive_transfer._audit.summary import summarize
 
 N = 1500
@@ -15,8 +15,10 @@ N = 1500
 
 def summary_of(table, cheap="rule", by=None, weight=None, group=None):
     """With a model that knows nothing, so that only the design is at work."""
-    data = check_input(table, "y", cheap, by, weight, group, None)
-    return summarize(Fitted(data, infer_design(data), np.full((len(table), 2), 0.5)))
+    data = check_input(
+        table, Request(label="y", cheap=cheap, by=by, weight=weight, group=group)
+    )
+    return summarize(Fitted(data, infer_selection(data), np.full((len(table), 2), 0.5)))
 
 
 def screening(seed):
@@ -126,5 +128,5 @@ def test_labels_picked_on_an_audits_advice_are_kept_out_of_the_figures(tickets, 
 def test_labels_added_at_random_within_one_segment_count(tickets, given, audited):
     added = (tickets.site == "c") & (tickets.index < 600)
     table = given.assign(**audited.columns, human=given.human.mask(added, tickets.human))
-    data = check_input(table, "human", "rule", "site", None, None, None)
-    assert list(infer_design(data).rows) == list(np.flatnonzero(table.human.notna()))
+    data = check_input(table, Request(label="human", cheap="rule", by="site"))
+    assert list(infer_selection(data).census.rows) == list(np.flatnonzero(table.human.notna()))

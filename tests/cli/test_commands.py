@@ -142,7 +142,7 @@ def test_suggest_draws_from_a_source_whose_label_has_the_targets_name(atl):
         (FIT.replace("s.csv", "absent.csv"), "absent.csv"),
         (FIT.replace("s.csv", "new.csv"), "new.csv has no column 'y'"),
         (FIT.replace("label y", "label age") + " --positive 30", "two classes"),
-        (FIT + " --source-label smoker", "--source-positive"),
+        (FIT + " --source-label smoker --source-positive 2", "--source-positive"),
         (FIT + " --positive maybe", "'maybe' is not one of"),
         (FIT + " --weight dose", "'dose' is blank in data row"),
         (FIT + " --method paper --group ward", "does not take --group"),

@@ -6,14 +6,14 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
+from stages import samples_of
 
 from adaptive_transfer import TransferClassifier
 from adaptive_transfer._data.roles import find_roles
-from adaptive_transfer._data.samples import Given, check_samples
 
 
 def roles(X, y, X_source=None, y_source=None):
-    samples = check_samples(Given(X, y, X_source, y_source), "classes")
+    samples = samples_of(X=X, y=y, X_source=X_source, y_source=y_source)
     return find_roles(samples.target, list(samples.sources.values()), ())
 
 

@@ -103,7 +103,7 @@ BAD_INPUT = {
     "'yse'": lambda d: {"y": np.r_[d["y"][1:], ["yse"]]},
     "X has 120 rows, but y has 119": lambda d: {"y": d["y"][1:]},
     "X_source has 800 rows, but y_source has 799": lambda d: {"y_source": d["y_source"][1:]},
-    r"\[0, 1\] are named unlike": lambda d: {"y_source": 1 * (d["y_source"] == "yes")},
+    "does not hold labels": lambda d: {"y_source": [f"visit {row}a" for row in range(800)]},
     "y has no usable value at row 0": lambda d: {"y": [None, *d["y"][1:]]},
     "'dose' of X holds inf": lambda d: {"X": d["X"].fillna({"dose": np.inf})},
     "'dose' of X_source holds -inf": lambda d: {"X_source": d["X_source"].assign(dose=-np.inf)},

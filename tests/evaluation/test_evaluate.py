@@ -11,11 +11,10 @@ from sklearn import metrics
 from adaptive_transfer import TransferClassifier, TransferRegressor, datasets, load, save
 from adaptive_transfer._cli import main
 from adaptive_transfer._data.features import learn_feature
-from adaptive_transfer._data.sample import Sample
 from adaptive_transfer._data.table import Table
 from adaptive_transfer._evaluation.drift import Sizes, compare
 from adaptive_transfer._evaluation.reservoir import Reservoir
-from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._outcomes import Sample, of_classes
 
 
 def found(evaluation):
@@ -70,7 +69,7 @@ def test_gaps_in_the_labels_are_skipped_and_strays_refused(model, new_patients):
     assert model.evaluate(X, pd.Series(y).mask(X.index < 100)).to_dict()["labelled_rows"] == 500
     assert model.evaluate(X, [None] * 600).to_dict()["status"] == "unknown"
     for given, message in (
-        ({"y": np.where(X.index < 1, "maybe", y)}, "'maybe' is not one of"),
+        ({"y": np.where(X.index < 1, "maybe", y)}, "'maybe' of y is not one of"),
         ({"y": y[:5]}, "600 rows"),
         ({"y": y, "by": "nothing"}, "column of X"),
     ):
@@ -107,7 +106,7 @@ def test_a_version_1_model_says_what_it_lacks():
     )
     data = old.evaluate(X, old.predict(X)).to_dict()
     assert (data["metrics"]["error"]["estimate"], data["drift"]) == (0, [])
-    assert "lacks the summaries" in data["notes"][0]
+    assert "a version before 0.3" in data["notes"][0]
 
 
 DRAWS = {
@@ -122,7 +121,9 @@ def test_small_p_values_are_rare_however_many_new_rows_there_are(name):
     random, p_values = np.random.default_rng(0), []
     for _ in range(150):
         old, new = (Table({"x": DRAWS[name](random, n)}, n) for n in (200, 3000))
-        feature = learn_feature("x", old, Sample.simple(BERNOULLI, np.zeros(200)), "X", 5)
+        feature = learn_feature(
+            "x", old, Sample.simple(of_classes(np.arange(2)), np.zeros(200)), "X", 5
+        )
         p_values.append(
             compare(feature, feature.profile, feature.read(new, "X"), Sizes(200, 3000)).p_value
         )

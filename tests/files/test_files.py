@@ -14,13 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
 
-from adaptive_transfer._files import (
-    find_column,
-    read_labels,
-    read_tables,
-    stream_table,
-    write_table,
-)
+from adaptive_transfer._files import find_column, read_tables, stream_table, write_table
 
 CLEAN = "size,city,day\n1234.5,Zürich,2024-01-31\n,None,2024-02-01\n-2,,\n"
 EXPECTED = {
@@ -280,15 +274,6 @@ def test_a_failure_leaves_nothing(save, tmp_path, monkeypatch, capsys, failure):
             write_table(batches(), path)
     assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
     assert capsys.readouterr().out == ""
-
-
-def test_labels_take_one_spelling():
-    first = np.array(["YES", "yes ", "1,0", "n/a", "None", None], object)
-    second = np.array(["Yes", "Yes", "1.0", "NA", "-0", "10"], object)
-    for step in (1, -1):
-        a, b = read_labels([first[::step], second[::step]])
-        assert a[::step].tolist() == ["Yes", "Yes", "1", None, "None", None]
-        assert b[::step].tolist() == ["Yes", "Yes", "1", None, "0", "10"]
 
 
 def test_no_dataframe_library_is_needed(save):

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from adaptive_transfer._data.sample import Sample
-from adaptive_transfer._inference.association import find_relevance
-from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._outcomes import Sample, of_classes
+from adaptive_transfer._report.association import find_relevance
 
 
 def verdicts(score_of, n_people, visits=1, n_runs=100):
@@ -12,7 +11,12 @@ def verdicts(score_of, n_people, visits=1, n_runs=100):
         random, groups = np.random.default_rng(seed), np.arange(n_people).repeat(visits)
         X = random.normal(size=(n_people, 3))
         y = 1.0 * (2.5 * X[:, 0] + random.logistic(size=n_people) > 0)
-        sample, X = Sample(BERNOULLI, y[groups], np.ones(len(groups)), groups), X[groups]
+        sample, X = (
+            Sample(
+                of_classes(np.arange(2)), y[groups], weights=np.ones(len(groups)), groups=groups
+            ),
+            X[groups],
+        )
         passes = np.vstack([cut < X.T for cut in (-0.7, 0, 0.7)])
         found.append(find_relevance([score_of(X)[:, None]], sample, passes, seed))
     return found

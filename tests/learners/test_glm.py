@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from adaptive_transfer._learners.glm import fit_glm
-from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._inference.glm import fit_glm
+from adaptive_transfer._outcomes import of_classes
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,6 @@ def test_newton_reaches_the_optimum(shape):
         return counts @ (np.logaddexp(0, X @ w + offset) - y * (X @ w + offset)) + w @ w / 2
 
     best = minimize(loss, np.zeros(shape[1])).fun
-    assert loss(fit_glm(BERNOULLI, X, y, counts, offset[:, None])[:, 0]) == pytest.approx(
-        best, abs=0.01
-    )
+    assert loss(
+        fit_glm(of_classes(np.arange(2)), X, y, counts, offset[:, None])[:, 0]
+    ) == pytest.approx(best, abs=0.01)

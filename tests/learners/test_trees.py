@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from adaptive_transfer._learners.trees import Booster
+from adaptive_transfer._learners.trees import parse_booster
 
 
 def draw(random, n_rows, gap_share):
@@ -46,7 +46,7 @@ def test_it_predicts_as_lightgbm_does(n_heads, n_leaves, n_rounds, gap_share):
         settings, lightgbm.Dataset(X, y, categorical_feature=[4, 5]), n_rounds
     )
     expected = model.predict(new, raw_score=True, num_threads=1).reshape(700, n_heads)
-    assert_allclose(Booster.parse(model.model_to_string()).scores(new), expected, atol=1e-12)
+    assert_allclose(parse_booster(model.model_to_string()).scores(new), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_a_leaf_of_a_few_rows_says_only_what_its_parent_does(y):
         {"min_data_in_leaf": 1, "min_data_in_bin": 1, "verbosity": -1},
     )
     text = lightgbm.train(settings, lightgbm.Dataset(X, y), 1).model_to_string()
-    assert Booster.parse(text, fewest_rows=5).scores(X)[0] == pytest.approx(0.02)
+    assert parse_booster(text, fewest_rows=5).scores(X)[0] == pytest.approx(0.02)

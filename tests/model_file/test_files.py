@@ -58,7 +58,7 @@ def test_newer_foreign_and_oversized_files_are_refused(fitted, path):
     save(fitted, path)
     whole = path.read_bytes()
     for content, message in (
-        (resealed(whole[:8] + b"\x03" + whole[9:]), "newer format version 3"),
+        (resealed(whole[:8] + b"\x04" + whole[9:]), "newer format version 4"),
         (resealed(whole.replace(b'"columns"', b'"Popen"  ')), "not a model"),
         (pickle.dumps(fitted), "not an adaptive-transfer model"),
     ):

@@ -11,7 +11,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, load, save
-from adaptive_transfer._data.summaries import cluster_means, smooth_quantiles
+from adaptive_transfer._inference.summaries import cluster_means, smooth_quantiles
 
 
 def people(n_rows, seed):

@@ -4,16 +4,17 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
 
-from adaptive_transfer._learners.glm import fit_glm
-from adaptive_transfer._outcomes import BERNOULLI, Classes, Number
+from adaptive_transfer._inference.glm import fit_glm
+from adaptive_transfer._outcomes import of_classes, of_numbers
+from adaptive_transfer._outcomes.classes import Classes
 
 RANDOM = np.random.default_rng(0)
 EVEN, SKEWED = RANDOM.normal(50, 9, 80), RANDOM.lognormal(size=80)
 CASES = {
-    "two classes": (BERNOULLI, 1.0 * (EVEN > 52)),
+    "two classes": (of_classes(np.arange(2)), 1.0 * (EVEN > 52)),
     "four classes": (Classes(np.arange(4)), EVEN // 1 % 4),
-    "number": (Number.learn(EVEN), EVEN),
-    "skewed number": (Number.learn(SKEWED), SKEWED),
+    "number": (of_numbers(EVEN), EVEN),
+    "skewed number": (of_numbers(SKEWED), SKEWED),
 }
 
 
@@ -29,11 +30,11 @@ def test_the_link_follows_the_skew():
 def test_loss_link_and_gradient_agree(case):
     outcome, y = case
     scores = outcome.bound(np.random.default_rng(0).normal(size=(80, outcome.n_heads)) / 2)
-    means, response = outcome.mean(scores), outcome.response(y)
+    means = outcome.mean(scores)
     assert_allclose(outcome.link(means), scores, atol=1e-12)
-    assert_allclose(outcome.misfit(scores, response), outcome.losses(means, y), atol=1e-12)
-    slope = approx_fprime(scores[0], lambda s: outcome.misfit(s[None], response[:1])[0])
-    assert_allclose(slope, means[0] - response[0], atol=1e-5)
+    assert_allclose(outcome.misfit(scores, y), outcome.losses(means, y), atol=1e-12)
+    slope = approx_fprime(scores[0], lambda s: outcome.misfit(s[None], y[:1])[0])
+    assert_allclose(slope, outcome.gradient(scores, y)[0], atol=1e-5)
 
 
 def test_the_prior_over_transfer_functions_sums_to_one(case):
@@ -53,7 +54,7 @@ def test_a_ridge_fit_reaches_the_optimum(case, form, n_features):
         scores, response = X @ flat.reshape(n_features, -1), outcome.response(y)
         slope = outcome.precision * X.T @ (outcome.mean(scores) - response)
         return outcome.precision * outcome.misfit(
-            scores, response
+            scores, y
         ).sum() + flat @ flat / 2, slope.ravel() + flat
 
     best = minimize(

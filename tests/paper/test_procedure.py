@@ -7,8 +7,8 @@ import pytest
 import twins
 
 from adaptive_transfer import ATLClassifier, datasets
-from adaptive_transfer._data.cells import locate
 from adaptive_transfer._data.features import Feature
+from adaptive_transfer._data.partition import locate
 from adaptive_transfer._kernels.index import NeighborIndex, to_residuals
 from adaptive_transfer._kernels.lists import critical_steps
 from adaptive_transfer._paper.procedure import SIGMAS

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from adaptive_transfer import TransferClassifier
-from adaptive_transfer._report.labellers import find_labellers
-from adaptive_transfer._report.readings import judge_relevance
+from adaptive_transfer._report.contributors import find_contributors
+from adaptive_transfer._report.map_inputs import judge_relevance
 from adaptive_transfer._target.candidates import CandidateFitter
 
 
@@ -81,8 +81,8 @@ def test_a_faint_leaning_on_a_column_that_matters_is_not_a_related_source():
     target = model._assessment.args[0]
     scored = target.sources["source"]
     faint = replace(target, sources={"source": replace(scored, scores=scored.scores / 50)})
-    assert judge_relevance(target, find_labellers(target)) == "related"
-    assert judge_relevance(faint, find_labellers(faint)) == "unrelated"
+    assert judge_relevance(target, find_contributors(target)) == "related"
+    assert judge_relevance(faint, find_contributors(faint)) == "unrelated"
 
 
 def test_the_refits_do_not_grow_with_the_sources(monkeypatch):

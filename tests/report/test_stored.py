@@ -64,5 +64,5 @@ def test_a_version_1_model_says_what_it_is():
     (note,) = report.to_dict()["notes"]
     assert note in report.to_html().replace("&#39;", "'")
     assert "before 0.3" in str(report)
-    with pytest.raises(ValueError, match=r"before version 0\.3"):
+    with pytest.raises(ValueError, match=r"a version before 0\.3"):
         old.report(by="age")

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 
 from adaptive_transfer import TransferClassifier
-from adaptive_transfer._data.sample import Sample
-from adaptive_transfer._outcomes import BERNOULLI
-from adaptive_transfer._report.folds import forward_folds
+from adaptive_transfer._outcomes import Sample, of_classes
+from adaptive_transfer._report.ageing import forward_folds
 
 RANDOM = np.random.default_rng(0)
 DAYS = RANDOM.permutation(300)
@@ -24,7 +23,10 @@ def report(y, **given):
 
 def test_forward_folds_fit_only_earlier_rows_of_other_groups():
     groups, time = np.arange(300) // 2, DAYS // 7
-    folds = forward_folds(Sample(BERNOULLI, 1.0 * STEADY, np.ones(300), groups), time)
+    folds = forward_folds(
+        Sample(of_classes(np.arange(2)), 1.0 * STEADY, weights=np.ones(300), groups=groups),
+        time,
+    )
     assert len(folds) == 3
     for rows, rest in folds:
         assert time[rest.rows].max() < time[rows].min()

@@ -4,9 +4,8 @@ from scipy.special import expit
 
 from adaptive_transfer._data.encoder import Encoder
 from adaptive_transfer._data.frames import as_table
-from adaptive_transfer._data.sample import Sample
 from adaptive_transfer._learners.boosting import binned, boost
-from adaptive_transfer._outcomes import BERNOULLI
+from adaptive_transfer._outcomes import Sample, of_classes
 from adaptive_transfer._source.blending import fit_blend
 from adaptive_transfer._source.folds import Folds
 
@@ -22,7 +21,7 @@ TRUTHS = {
 def test_a_blend_finds_what_any_of_its_learners_can(name):
     (n_columns, logits), random = TRUTHS[name], np.random.default_rng(0)
     X, new = random.normal(size=(2, 3000, n_columns))
-    sample = Sample.simple(BERNOULLI, 1.0 * random.binomial(1, expit(logits(X))))
+    sample = Sample.simple(of_classes(np.arange(2)), 1.0 * random.binomial(1, expit(logits(X))))
     encoder = Encoder.learn(as_table(X), sample, {})
     blend = fit_blend(encoder, encoder.encode(as_table(X)), Folds.split(sample, 2, 0, None), 0)
     scores = blend.scores(encoder.encode(as_table(new)), None)[:, 0, 0]
@@ -33,7 +32,7 @@ def test_a_blend_finds_what_any_of_its_learners_can(name):
 
 
 def test_tuning_walks_to_the_least_loss_and_fits_every_fold():
-    sample = Sample.simple(BERNOULLI, 1.0 * (np.arange(500) % 5 > 0))
+    sample = Sample.simple(of_classes(np.arange(2)), 1.0 * (np.arange(500) % 5 > 0))
     folds = Folds.split(sample, 1, 0, None)
     for start in range(7):
         fits = folds.tune(
@@ -46,7 +45,9 @@ def test_tuning_walks_to_the_least_loss_and_fits_every_fold():
 
 
 def test_thinned_folds_never_fit_on_what_they_hold_out():
-    folds = Folds.split(Sample.simple(BERNOULLI, 1.0 * (np.arange(900) % 2)), 1, 0, None)
+    folds = Folds.split(
+        Sample.simple(of_classes(np.arange(2)), 1.0 * (np.arange(900) % 2)), 1, 0, None
+    )
     rows, few = folds.thinned(200, 0)
     for held, fitted, all_held in zip(few.held, few.fitted, folds.held, strict=True):
         assert sorted(rows[held]) == sorted(all_held)

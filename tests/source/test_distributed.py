@@ -48,9 +48,9 @@ def rows_seen(monkeypatch):
     """By the root of the first tree of each booster that the cluster trains."""
     counts, convert = [], distributed.Boosted.of
 
-    def counted(model):
+    def counted(model, is_tiny):
         counts.append(model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"])
-        return convert(model)
+        return convert(model, is_tiny)
 
     monkeypatch.setattr(distributed, "Boosted", SimpleNamespace(of=counted))
     return counts

@@ -7,11 +7,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from stages import samples_of, target_of
 
 from adaptive_transfer import TransferClassifier
-from adaptive_transfer._data.samples import Given, check_samples
 from adaptive_transfer._source.fitting import Learner
-from adaptive_transfer._target.fitting import score_target
 
 
 class Memory:
@@ -35,8 +34,8 @@ class Memorising(Learner):
 def test_no_scorer_has_seen_a_row_that_it_scores_and_few_rows_are_lost(n_audited, n_scorers):
     X = np.random.default_rng(0).normal(size=(330, 2))
     ours, y = np.r_[:n_audited, 300:330], np.arange(330) % 2
-    samples = check_samples(Given(X[ours], y[ours], X[:300], y[:300]), "classes")
-    scored = score_target(samples, Memorising, lambda _: (), None, 0, None).sources["source"]
+    samples = samples_of(X=X[ours], y=y[ours], X_source=X[:300], y_source=y[:300])
+    scored = target_of(samples, Memorising).sources["source"]
     assert not scored.scores.any()
     assert [len(s.seen) for s in scored.source.scorers] == [
         300 - n_audited / n_scorers

@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from adaptive_transfer._data.cells import contains, contains_each, halves, propose_splits
 from adaptive_transfer._data.features import Feature
-from adaptive_transfer._data.sample import Sample
-from adaptive_transfer._outcomes import BERNOULLI
-from adaptive_transfer._outcomes.base import GRID
-from adaptive_transfer._target.posterior import Splits, TreeLikelihood
+from adaptive_transfer._data.partition import (
+    Splits,
+    contains,
+    contains_each,
+    halves,
+    propose_splits,
+)
+from adaptive_transfer._outcomes import GRID, Sample, of_classes
+from adaptive_transfer._target.posterior import TreeLikelihood
 from adaptive_transfer._target.tree import AveragedTree
 
 
@@ -34,10 +38,10 @@ def test_evidence_equals_the_plain_sum_over_functions(mixed):
     codes, features = mixed
     random = np.random.default_rng(1)
     scores, y = 2 * random.normal(size=(60, 2)), random.integers(2, size=60)
-    sample = Sample(BERNOULLI, 1.0 * y, random.random(60), np.arange(60))
-    likelihood = TreeLikelihood(
-        scores[..., None], sample, Splits.propose(codes, features, np.ones(2), 3)
+    sample = Sample(
+        of_classes(np.arange(2)), 1.0 * y, weights=random.random(60), groups=np.arange(60)
     )
+    likelihood = TreeLikelihood(scores[..., None], sample, Splits.propose(codes, features, 3))
     family = likelihood.family
     root = likelihood.in_cell(np.ones(60, bool), family.log_prior)
     p = np.array(
@@ -53,5 +57,7 @@ def test_evidence_equals_the_plain_sum_over_functions(mixed):
             logsumexp(terms[:, rows].sum(1) + root.side_prior) for rows in (~passes, passes)
         ]
         assert root.side_evidence[:, split] == pytest.approx(expected, abs=1e-3)
-    probabilities = AveragedTree.fit(likelihood).means(BERNOULLI, codes, scores[..., None])
+    probabilities = AveragedTree.fit(likelihood).means(
+        of_classes(np.arange(2)), codes, scores[..., None]
+    )
     assert ((probabilities > 0) & (probabilities < 1)).all()

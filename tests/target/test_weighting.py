@@ -3,24 +3,25 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from stages import samples_of, target_of
 
 from adaptive_transfer import datasets
-from adaptive_transfer._data.samples import Given, check_samples
-from adaptive_transfer._source.fitting import Learner
-from adaptive_transfer._target.fitting import score_target
-from adaptive_transfer._target.weighting import fit_mixture, weigh
+from adaptive_transfer._labels.outcome import find_classes, find_number
+from adaptive_transfer._target.weighting import weigh
 
 
 @pytest.fixture(scope="module", params=["screening", "triage", "rents"])
 def target(request):
     data = getattr(datasets, request.param)().sample(400, 80, 0)
-    samples = check_samples(Given(**data), "number" if request.param == "rents" else "classes")
-    return score_target(samples, Learner, lambda _: (), None, 0, None)
+    return target_of(
+        samples_of(find_number if request.param == "rents" else find_classes, **data)
+    )
 
 
 def test_a_mixture_is_the_weighted_mean_of_its_candidates(target):
-    fitter = target.fitter()
-    mixture, held_out = fit_mixture(fitter, target.sample, None)
+    refitter = target.refitter()
+    fitter = refitter._fitter
+    mixture, held_out = refitter.whole(), refitter.cross_fitted
     expected = np.tensordot(
         weigh(fitter, target.sample, held_out), fitter.fit(target.sample).means, 1
     )
@@ -28,13 +29,13 @@ def test_a_mixture_is_the_weighted_mean_of_its_candidates(target):
 
 
 def test_held_out_labels_change_nothing(target):
-    fitter, sample = target.fitter(), target.sample.without(np.arange(20))
+    fitter, sample = target.refitter()._fitter, target.sample.without(np.arange(20))
     scrambled = replace(sample, y=np.r_[sample.y[19::-1], sample.y[20:]])
     assert_allclose(fitter.fit(scrambled).means, fitter.fit(sample).means, atol=1e-9)
 
 
 def test_ties_keep_their_odds_and_a_clear_winner_takes_all(target):
-    fitter, sample = target.fitter(), target.sample
+    fitter, sample = target.refitter()._fitter, target.sample
     outcome, n_candidates = sample.outcome, len(fitter.specifications)
     tied = np.tile(outcome.mean(sample.baseline), (n_candidates, len(sample.y), 1))
     assert_allclose(weigh(fitter, sample, tied), weigh(fitter, sample, None))

@@ -5,13 +5,12 @@ from typing import Any
 
 from .._estimators.base import draw_seed
 from .._threads import serial_blas
-from .design import infer_design
 from .evidence import gather_evidence
 from .fitted import Fitted
-from .inputs import check_input
-from .predictions import cross_fit
+from .inputs import Request, check_input
+from .predictions import predict_each_row
 from .result import Audit
-from .rows import describe_each_row
+from .selection import infer_selection
 from .summary import summarize
 
 
@@ -24,6 +23,7 @@ def audit(
     weight: str | None = None,
     group: str | None = None,
     outcome: str | None = None,
+    classes: Any = None,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Audit:
@@ -40,7 +40,8 @@ def audit(
     label : str
         The column of true labels, with a gap where nobody checked.
     cheap : str or list of str
-        The columns of cheap labels or scores. A gap means that a labeller abstained.
+        The columns of cheap labels or scores. A gap, or an answer that names no class,
+        is an abstention.
     by : str, optional
         A column whose values each get figures of their own.
     weight : str, optional
@@ -50,6 +51,8 @@ def audit(
         A column of ids, such as patients, whose rows are not independent.
     outcome : {"classes", "number"}, optional
         What the label is. By default that is told from its values.
+    classes : list, optional
+        Every class, where the true labels may not show them all.
     random_state : int, RandomState or None, default=None
         Seeds the folds and the learners.
     n_jobs : int or None, default=None
@@ -65,9 +68,19 @@ def audit(
     array([1, 0, 0, 0])
     """
     seed = draw_seed(random_state)
+    request = Request(
+        label=label,
+        cheap=cheap,
+        by=by,
+        weight=weight,
+        group=group,
+        outcome=outcome,
+        classes=classes,
+    )
     with serial_blas():
-        data = check_input(table, label, cheap, by, weight, group, outcome)
-        design = infer_design(data)
+        data = check_input(table, request)
+        selection = infer_selection(data)
         evidence = gather_evidence(data, seed, n_jobs)
-        fitted = Fitted(data, design, cross_fit(evidence, data, design, seed, n_jobs))
-        return Audit(summarize(fitted), describe_each_row(fitted))
+        expected = predict_each_row(evidence, data, selection.census, seed, n_jobs)
+        fitted = Fitted(data, selection, expected)
+        return Audit(summarize(fitted), fitted)

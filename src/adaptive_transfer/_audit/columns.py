@@ -5,6 +5,7 @@ from .._strings import fold
 LABEL = "atl_label"
 BASIS = "atl_basis"
 PROBABILITY = "atl_probability"
+PREFIX = "atl_"
 # Each is followed by a labeller's name.
 WRONG = "atl_wrong_"
 ERROR = "atl_error_"

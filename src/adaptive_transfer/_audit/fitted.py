@@ -1,4 +1,4 @@
-"""A table with its sampling design and its predictions."""
+"""A table with how its sample was drawn, and its predictions."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from .._data.table import Table
-from .._outcomes import Number
-from .design import Design, segment_column
-from .estimates import Span
-from .inputs import FEWEST_LABELS, AuditInput
-from .selection import Codes
+from .._inference.census import Census
+from .columns import BASIS, CHECKED, LABEL, PICKED, PREDICTED, PREFIX
+from .inputs import AuditInput
+from .selection import Selection, segment_column
+from .strata import Columns
 
 
 @dataclass(frozen=True)
@@ -18,49 +18,30 @@ class Fitted:
     """All that the figures are computed from."""
 
     data: AuditInput
-    design: Design
-    predicted: np.ndarray  # for each row, its classes' probabilities or its one value
+    selection: Selection
+    expected: np.ndarray  # each row's levels: its classes' probabilities, or its one value
 
     @property
-    def is_number(self) -> bool:
-        return isinstance(self.data.outcome, Number)
+    def census(self) -> Census:
+        return self.selection.census
 
     @cached_property
-    def span(self) -> Span | None:
-        """For a number, from the least to the greatest value that anybody gave to a row."""
-        if not self.is_number:
-            return None
-        values = np.concatenate([self.data.y, *self.data.verdicts.values()])
-        return Span(np.nanmin(values), np.nanmax(values), _rare_error(self.data))
-
-    @cached_property
-    def codes(self) -> Codes:
-        """The columns that rules may be written in."""
+    def columns(self) -> Columns:
+        """Those that rules may be written in."""
         data = self.data
         plain = {
             name: values
             for name, values in data.features.columns.items()
             if values.ndim == 1 and name not in (*data.roles.ids, *data.roles.prose)
         }
-        return Codes.of(Table(plain | segment_column(data), len(data.y)))
+        return Columns.of(Table(plain | segment_column(data), data.truth.n_rows))
 
-    def count_sampled(self, rows: np.ndarray) -> int:
-        return int(np.count_nonzero(self.design.weights[rows]))
-
-    def has_too_few(self, rows: np.ndarray) -> bool:
-        return self.count_sampled(rows) < min(FEWEST_LABELS, len(rows))
-
-
-def _rare_error(data: AuditInput) -> float:
-    """Where most labels equal a cheap one, or each other, the exceptions are easily missed.
-
-    This is the size that one of them may have, and otherwise 0.
-    """
-    y = data.y[data.checked]
-    unusual = (y - np.median(y))[y != np.median(y)]
-    if not len(unusual):  # Only the labellers can say how far off one might be.
-        return float(np.nanmax(np.abs(np.concatenate([y, *data.verdicts.values()]) - y[0])))
-    if 2 * len(unusual) < len(y):
-        return float(np.sqrt(np.mean(unusual**2)))
-    is_exact = any(np.mean(v[data.checked] == y) > 0.5 for v in data.verdicts.values())
-    return float(y.std() * is_exact)
+    def describe_each_row(self) -> dict[str, np.ndarray]:
+        """Columns to add to the table. A checked row keeps its true label, with no doubt."""
+        auditor = self.data.auditor
+        checked = self.data.checked
+        best = np.where(checked[:, None], auditor.observed, self.expected)
+        columns = {PREFIX + name: values for name, values in auditor.fill(best).items()}
+        bases = np.array([PREDICTED, PICKED, CHECKED], object)
+        basis = bases[checked.astype(np.int64) + (self.census.weights > 0)]
+        return {LABEL: columns[LABEL], BASIS: basis} | columns

@@ -1,108 +1,140 @@
 """Checking what `audit` is given, and parting the table's columns by their roles."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._data.features import refuse_huge
+from .._data.features import learn_levels, refuse_huge
 from .._data.frames import as_table
-from .._data.labels import groups_of
 from .._data.roles import Labelled, Roles, find_roles
-from .._data.sample import Sample
-from .._data.samples import MOST_SOURCES
-from .._data.table import Table, gaps, kind_of
+from .._data.table import Table, gaps, groups_of, kind_of
+from .._data.written import settle_kinds
 from .._files.names import find_column, require
+from .._inference.census import FEWEST_LABELS
+from .._labels.answers import Cheap
+from .._labels.labeller import Labeller, abstentions, warn_of_abstentions
+from .._labels.labellers import MOST_LABELLERS, read_labellers
+from .._labels.outcome import Labels, find_outcome
+from .._labels.truth import encode_truth, is_given
 from .._lazy import is_dask
-from .._outcomes import BERNOULLI, Outcome
+from .._outcomes import Auditor, Outcome, Sample
 from .columns import is_written
-from .labels import as_given, find_checked, learn_outcome, read_verdicts
 
-FEWEST_LABELS = 10  # With fewer, the errors' spread is itself little more than a guess.
 MOST_SEGMENTS = 1_000
 
 _STRAY_SHARE = 0.1  # of a column's entries, that may lie outside the checked rows
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `audit` that say what the columns are."""
+
+    label: str
+    cheap: Any
+    by: str | None = None
+    weight: str | None = None
+    group: str | None = None
+    outcome: str | None = None
+    classes: Any = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuditInput:
     """A table's columns by role. Each array has a value for every row."""
 
     label: str
-    outcome: Outcome
-    y: np.ndarray  # NaN where nobody checked
+    truth: Sample  # with a weight of 1 where somebody checked, and else of 0
     cheap: Table
-    verdicts: dict[str, np.ndarray]  # each labeller's answers as `y`, or NaN
+    labellers: tuple[Labeller, ...]
+    auditor: Auditor
     features: Table
     roles: Roles
     left_out: tuple[str, ...]  # columns that were filled in along with the true labels
     by: str | None
     segments: dict[Any, np.ndarray]  # the rows of each value of `by`
     weights: np.ndarray | None
-    groups: np.ndarray
     earlier: Table  # what an earlier audit wrote
 
     @property
+    def outcome(self) -> Outcome:
+        return self.truth.outcome
+
+    @property
     def checked(self) -> np.ndarray:
-        return ~np.isnan(self.y)
+        return self.truth.weights > 0
 
 
-def check_input(
-    given: Any,
-    label: str,
-    cheap: str | Sequence[str],
-    by: str | None,
-    weight: str | None,
-    group: str | None,
-    option: str | None,
-) -> AuditInput:
+def check_input(given: Any, request: Request) -> AuditInput:
     if is_dask(given):
         raise ValueError("An audit reads a table in memory. Call its compute() first.")
-    table = as_table(given, "table")
-    label = _find(table, label, "label")
-    names = [cheap] if isinstance(cheap, str) or not np.iterable(cheap) else cheap
-    cheap = list(dict.fromkeys(_find(table, name, "cheap") for name in names))
+    is_one = isinstance(request.cheap, str) or not np.iterable(request.cheap)
+    wanted = [request.cheap] if is_one else list(request.cheap)
+    table = as_table(given, "table", cheap=list(map(str, wanted)))
+    label = _find(table, request.label, "label")
+    names = list(dict.fromkeys(_find(table, name, "cheap") for name in wanted))
     by, weight, group = (
-        None if name is None else _find(table, name, role)
-        for name, role in ((by, "by"), (weight, "weight"), (group, "group"))
+        None if (name := getattr(request, role)) is None else _find(table, name, role)
+        for role in ("by", "weight", "group")
     )
-    _check_roles(table, label, cheap, [by, weight, group])
+    _check_roles(table, label, names, [by, weight, group])
+    cheap = table.only(names)
+    truth = _read_truth(table, label, cheap, request)
+    rows = truth.rows
+    weights = _weights(table, weight, rows) if weight else None
 
-    rows = find_checked(table, label)
+    earlier = list(filter(is_written, table.columns))
+    others = [n for n in table.columns if n not in (label, *names, weight, *earlier)]
+    others = [name for name in others if name != group or name == by]
+    left_out = [n for n in others if n != by and _is_filled_when_checked(table, n, rows)]
+    (features,) = settle_kinds([table.only(set(others) - set(left_out))], skipped=[by or ""])
+    roles = find_roles(Labelled(features, truth), [], kept=[by] if by else [])
+    roles = roles._replace(groups=group or roles.groups)
+    if roles.groups:
+        truth = replace(truth, groups=groups_of(table, roles.groups))
+
+    checked = truth.take(rows)
+    if weights is not None and weights[rows].any():
+        checked = replace(checked, weights=weights[rows])
+    labellers = read_labellers(cheap, names, np.arange(table.n_rows), checked, rows)
+    for labeller in labellers:
+        warn_of_abstentions(labeller.name, abstentions(labeller.features, cheap))
+    outcome = truth.outcome
+    observed = np.where(truth.weights[:, None] > 0, outcome.observed(truth.y), np.nan)
+    guesses = {labeller.name: labeller.guesses(cheap, outcome) for labeller in labellers}
+    return AuditInput(
+        label=label,
+        truth=truth,
+        cheap=cheap,
+        labellers=labellers,
+        auditor=outcome.auditor(observed, guesses),
+        features=features,
+        roles=roles,
+        left_out=tuple(left_out),
+        by=by,
+        segments=_segments(table, by) if by else {},
+        weights=weights,
+        earlier=table.only(earlier),
+    )
+
+
+def _read_truth(table: Table, label: str, cheap: Table, request: Request) -> Sample:
+    is_checked = is_given(table.columns[label])
+    rows = np.flatnonzero(is_checked)
     if len(rows) < FEWEST_LABELS:
         raise ValueError(
             f"Only {len(rows)} rows have a true label in {label!r}. An audit needs at least "
             f"{FEWEST_LABELS}."
         )
-    labels = as_given(table, label, rows)
-    outcome = learn_outcome(label, labels, table.only(cheap), rows, option)
-    y = np.full(table.n_rows, np.nan)
-    y[rows] = outcome.encode(labels)
-
-    earlier = list(filter(is_written, table.columns))
-    others = [n for n in table.columns if n not in (label, *cheap, weight, *earlier)]
-    others = [name for name in others if name != group or name == by]
-    left_out = [n for n in others if n != by and _is_filled_when_checked(table, n, rows)]
-    features = table.only(set(others) - set(left_out))
-    unlabelled = Labelled(features, Sample.simple(BERNOULLI, np.zeros(table.n_rows)))
-    roles = find_roles(unlabelled, [], [by] if by else [])
-    roles = roles._replace(groups=group or roles.groups)
-    return AuditInput(
-        label,
-        outcome,
-        y,
-        table.only(cheap),
-        {name: read_verdicts(table, name, outcome) for name in cheap},
-        features,
-        roles,
-        tuple(left_out),
-        by,
-        _segments(table, by) if by else {},
-        _weights(table, weight, rows) if weight else None,
-        np.arange(table.n_rows) if roles.groups is None else groups_of(table, roles.groups),
-        table.only(earlier),
-    )
+    truth = table.typed(label, rows)
+    everyone = np.arange(table.n_rows)
+    columns = [Cheap(cheap, name, everyone) for name in cheap.columns]
+    labels = Labels(truth, len(rows), columns, role=f"The label {label!r}")
+    outcome = find_outcome(labels, request.outcome, request.classes)
+    y = encode_truth(truth, outcome, repr(label))
+    # A row that nobody checked borrows a label, which its weight of 0 keeps out of everything.
+    borrowed = np.maximum(np.cumsum(is_checked) - 1, 0)
+    return Sample(outcome, y[borrowed], weights=1.0 * is_checked, groups=everyone)
 
 
 def _find(table: Table, name: Any, role: str) -> str:
@@ -118,8 +150,8 @@ def _find(table: Table, name: Any, role: str) -> str:
 
 
 def _check_roles(table: Table, label: str, cheap: list[str], others: list[str | None]) -> None:
-    if not 0 < len(cheap) <= MOST_SOURCES:
-        raise ValueError(f"cheap must name 1 to {MOST_SOURCES} columns, not {len(cheap)}.")
+    if not cheap:
+        raise ValueError(f"cheap must name 1 to {MOST_LABELLERS} labellers, not 0.")
     if label in (*cheap, *others):
         raise ValueError(f"{label!r} is the true label, so it cannot have another role too.")
     for name in (label, *cheap):
@@ -147,6 +179,8 @@ def _is_filled_when_checked(table: Table, name: str, rows: np.ndarray) -> bool:
 
 
 def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
+    if table.columns[name].dtype == object:
+        table = _with_one_spelling(table, name)
     distinct, numbers = table.factors(name)
     if len(distinct) > MOST_SEGMENTS:
         raise ValueError(
@@ -158,10 +192,17 @@ def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
     if kind_of(table.columns[name]) == "date":
         shown = np.datetime_as_string(table.columns[name][firsts], "auto").tolist()
     else:
-        shown = as_given(table, name, firsts).tolist()
+        shown = table.typed(name, firsts).tolist()
     order = sorted(range(len(shown)), key=shown.__getitem__)
     found = {shown[number]: np.flatnonzero(numbers == number) for number in order}
     return found | ({None: np.flatnonzero(numbers < 0)} if (numbers < 0).any() else {})
+
+
+def _with_one_spelling(table: Table, name: str) -> Table:
+    """As for a category, values that differ in case or spacing are one."""
+    feature = learn_levels(name, table, np.arange(table.n_rows), fewest=1)
+    codes = np.nan_to_num(feature.read(table, "table"), nan=-1).astype(np.int64)
+    return replace(table, columns={name: np.array([*feature.levels, None], object)[codes]})
 
 
 def _weights(table: Table, name: str, rows: np.ndarray) -> np.ndarray:

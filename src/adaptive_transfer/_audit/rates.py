@@ -5,18 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.intervals import Interval, unknown
-from .estimates import estimate_mean
+from .._inference.census import Quantity
 from .fitted import Fitted
 
 
 def describe_rows(fitted: Fitted, rows: np.ndarray) -> dict[str, Any]:
     """`rates` or `mean`, each beside what the true and the cheap labels say alone."""
-    sizes = {"rows": len(rows), "checked_rows": fitted.count_sampled(rows)}
-    if fitted.is_number:
-        return sizes | {"mean": _figures(fitted, rows, None)}
-    classes = enumerate(fitted.data.outcome.classes.tolist())
-    return sizes | {"rates": [{"class": c, **_figures(fitted, rows, k)} for k, c in classes]}
+    figures = [_figures(fitted, rows, level) for level in range(fitted.expected.shape[1])]
+    sizes = {"rows": len(rows), "checked_rows": fitted.census.count_sampled(rows)}
+    return sizes | fitted.data.auditor.pack(figures)
 
 
 def describe_segments(fitted: Fitted) -> list[dict[str, Any]]:
@@ -24,25 +21,22 @@ def describe_segments(fitted: Fitted) -> list[dict[str, Any]]:
     for value, rows in fitted.data.segments.items():
         found = describe_rows(fitted, rows)
         note = None
-        if fitted.has_too_few(rows):
+        if fitted.census.has_too_few(rows):
             note = "too few true labels"
-        elif figures_of(found)[0]["estimate"] is None:
+        elif fitted.data.auditor.unpack(found)[0]["estimate"] is None:
             note = "only bounds"
         segments.append({"value": value, **found, "note": note})
     return segments
 
 
-def figures_of(part: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rates of a table or a segment, or its mean as a list of one."""
-    return part["rates"] if "rates" in part else [part["mean"]]
-
-
-def value_of_labels(table: dict[str, Any]) -> dict[str, int | None]:
+def value_of_labels(
+    table: dict[str, Any], figures: list[dict[str, Any]]
+) -> dict[str, int | None]:
     """What the sample is worth without cheap labels, and how to halve the intervals.
 
     Both follow from the variance of a mean of n rows out of N, which goes as 1/n - 1/N.
     """
-    figures = figures_of(table)
+
     n_checked = table["checked_rows"]
     n_rows = table["rows"]
     if figures[0]["estimate"] is None:
@@ -61,23 +55,17 @@ def value_of_labels(table: dict[str, Any]) -> dict[str, int | None]:
     }
 
 
-def _figures(fitted: Fitted, rows: np.ndarray, number: int | None) -> dict[str, Any]:
-    """Of the class with this number, or else of the label itself."""
-
-    def read(y: np.ndarray) -> np.ndarray:
-        return y if number is None else (y == number).astype(float)
-
-    def estimate(predicted: np.ndarray | None) -> Interval:
-        return estimate_mean(values, predicted, fitted.design, rows, fitted.span)
-
-    values = read(fitted.data.y)
+def _figures(fitted: Fitted, rows: np.ndarray, level: int) -> dict[str, Any]:
+    auditor = fitted.data.auditor
+    census = fitted.census
     cheap = {}
-    for name, verdicts in fitted.data.verdicts.items():
-        given = verdicts[rows][~np.isnan(verdicts[rows])]
-        cheap[name] = float(read(given).mean()) if len(given) else None
-    if not fitted.has_too_few(rows):
-        ours = estimate(fitted.predicted[:, number or 0])
-        alone = estimate(None)
-    else:  # A rate has an interval from any sample, but a number's spread is then unknown.
-        ours = alone = unknown() if number is None else estimate(None) | {"estimate": None}
+    for name, guesses in auditor.guesses.items():
+        given = auditor.level_of(guesses[rows][~np.isnan(guesses[rows])], level)
+        cheap[name] = float(given.mean()) if len(given) else None
+    quantity = Quantity(auditor.observed[:, level], span=auditor.span)
+    alone = census.mean(quantity, rows)
+    if census.has_too_few(rows):
+        ours = alone = alone | {"estimate": None}
+    else:
+        ours = census.mean(quantity._replace(predicted=fitted.expected[:, level]), rows)
     return {**ours, "true_labels_alone": dict(alone), "cheap": cheap}

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from .._report.document import Document
 from .columns import LABEL
-from .plots import Axis
-from .text import Wording, audit_lines
+from .fitted import Fitted
+from .text import Wording
 
 
 class Audit(Document):
@@ -24,17 +22,14 @@ class Audit(Document):
         is wrong.
     """
 
-    def __init__(self, data: dict[str, Any], columns: dict[str, np.ndarray]) -> None:
-        super().__init__(data)
-        self.labels = columns[LABEL]
-        self.columns = columns
+    def __init__(self, data: dict[str, Any], fitted: Fitted) -> None:
+        super().__init__(data, fitted.data.outcome)
+        self.columns = fitted.describe_each_row()
+        self.labels = self.columns[LABEL]
+        self._wording = Wording(data, fitted.data.outcome, fitted.data.auditor)
 
     def to_html(self) -> str:
-        from .._report.page import render_page  # Only a page needs Jinja.
-
-        return render_page(
-            "audit.html", **self._data, words=Wording(self._data), axis_of=Axis.of
-        )
+        return self._page("audit.html", words=self._wording)
 
     def _lines(self) -> list[str]:
-        return audit_lines(self._data)
+        return self._wording.lines()

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .._data.sample import effective_size
 from .._report.assessment import Finding
-from .._report.cells import describe_conditions
+from .._report.findings import about_unseen
+from .._report.map_text import describe_conditions
+from .._strings import listed
 from .fitted import Fitted
-from .labellers import describe_labellers
+from .labellers import describe_labeller
 from .rates import describe_rows, describe_segments, value_of_labels
-from .selection import uneven_column
+from .strata import uneven_column
 
 _FEW_UNITS = 15  # independent ones
 _MOST_NAMED = 3  # strata in one sentence
@@ -18,16 +19,17 @@ _MOST_NAMED = 3  # strata in one sentence
 
 def summarize(fitted: Fitted) -> dict[str, Any]:
     data = fitted.data
-    table = describe_rows(fitted, np.arange(len(data.y)))
+    table = describe_rows(fitted, np.arange(data.truth.n_rows))
     return {
         "label": data.label,
-        "outcome": "number" if fitted.is_number else "classes",
+        "outcome": data.auditor.kind,
         **table,
-        **value_of_labels(table),
+        **value_of_labels(table, data.auditor.unpack(table)),
         "sampling": _sampling(fitted),
         "by": data.by,
         "segments": describe_segments(fitted),
-        "labellers": describe_labellers(fitted),
+        "labellers": [describe_labeller(fitted, labeller) for labeller in data.labellers],
+        "readings": [labeller.reading(data.cheap) for labeller in data.labellers],
         "findings": [
             finding.to_dict() for finding in (*_about_sampling(fitted), *_about_columns(fitted))
         ],
@@ -35,7 +37,7 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
 
 
 def _sampling(fitted: Fitted) -> dict[str, Any]:
-    strata = fitted.design.strata
+    strata = fitted.selection.strata
     group = fitted.data.roles.groups
     columns = list(dict.fromkeys(c["feature"] for s in strata for c in s.conditions))
     if fitted.data.weights is not None:
@@ -50,7 +52,7 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
     else:
         method = "adjusted"
         assumption = (
-            f"The checked rows differ from the rest in {', '.join(map(repr, columns))}, so "
+            f"The checked rows differ from the rest in {listed(columns)}, so "
             "the figures are adjusted for that. Among rows that are alike in this, the "
             "checked ones are assumed to be a random sample."
         )
@@ -62,7 +64,11 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
         "adjusted_for": columns,
         "group": group,
         "strata": [
-            {"conditions": cell, "rows": len(rows), "checked_rows": fitted.count_sampled(rows)}
+            {
+                "conditions": cell,
+                "rows": len(rows),
+                "checked_rows": fitted.census.count_sampled(rows),
+            }
             for cell, rows in (strata if columns else ())
         ],
     }
@@ -70,12 +76,12 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
 
 def _about_sampling(fitted: Fitted) -> list[Finding]:
     data = fitted.data
-    design = fitted.design
+    census, strata = fitted.selection
     found = []
-    if empty := [s.conditions for s in design.strata if not fitted.count_sampled(s.rows)]:
-        share = np.mean(~np.isin(design.places, design.places[design.rows]))
+    if empty := [s.conditions for s in strata if not fitted.census.count_sampled(s.rows)]:
+        share = np.mean(~np.isin(census.places, census.places[census.rows]))
         places = ", or where ".join(map(describe_conditions, empty[:_MOST_NAMED]))
-        span = " They assume values within the range of the labels given." * fitted.is_number
+        span = data.auditor.blind_note
         message = (
             f"No row was checked where {places}. So {share:.0%} of the "
             f"table is unknown, and there are bounds in place of estimates.{span} Check some "
@@ -83,7 +89,7 @@ def _about_sampling(fitted: Fitted) -> list[Finding]:
         )
         columns = list(dict.fromkeys(c["feature"] for cell in empty for c in cell))
         found.append(Finding("unchecked stratum", tuple(columns), message))
-    if n_picked := int(data.checked.sum()) - len(design.rows):
+    if n_picked := int(data.checked.sum()) - len(census.rows):
         why = (
             "have a weight of 0"
             if data.weights is not None
@@ -94,24 +100,20 @@ def _about_sampling(fitted: Fitted) -> list[Finding]:
             "of the figures. To narrow the intervals, check rows at random."
         )
         found.append(Finding("picked rows", (), message))
-    n_groups = len(np.unique(design.groups[design.rows]))
+    n_groups = len(np.unique(census.groups[census.rows]))
     if data.roles.groups and n_groups < _FEW_UNITS:
         message = (
             f"The true labels come from only {n_groups} groups, so the intervals are rough."
         )
         found.append(Finding("few groups", (data.roles.groups,), message))
-    if (
-        (size := effective_size(design.weights[design.rows]))
-        < _FEW_UNITS
-        < len(design.rows) / 2
-    ):
+    if (size := census.size) < _FEW_UNITS < len(census.rows) / 2:
         message = (
             f"A few checked rows stand for most of the table: their weights leave {size:.0f} "
             "effective labels, so the intervals are rough."
         )
         found.append(Finding("uneven weights", (), message))
     if data.weights is None and (
-        name := uneven_column(fitted.codes, design.strata, design.weights > 0, design.groups)
+        name := uneven_column(fitted.columns, strata, census.weights > 0, census.groups)
     ):
         message = (
             f"The checked rows differ from the rest in {name!r}, and no figure is adjusted "
@@ -131,16 +133,12 @@ def _about_columns(fitted: Fitted) -> list[Finding]:
         )
         for name in data.left_out
     ]
-    for name, verdicts in data.verdicts.items():
-        if np.isnan(verdicts).all():
+    for name, guesses in data.auditor.guesses.items():
+        if np.isnan(guesses).all():
             message = (
-                f"{name!r} gives no {'number' if fitted.is_number else 'class'} of "
+                f"{name!r} gives no {data.auditor.answer} of "
                 f"{data.label!r}. It is used to predict, but its error cannot be measured "
                 "until it answers in the same terms."
             )
             found.append(Finding("unnamed answers", (name,), message))
-    seen = set(data.y[data.checked].tolist())
-    if unseen := [c for k, c in enumerate(data.outcome.classes.tolist()) if k not in seen]:
-        message = f"No checked row has the class {', '.join(map(repr, unseen))}."
-        found.append(Finding("unseen class", (data.label,), message))
-    return found
+    return found + about_unseen(data.truth, (data.label,))

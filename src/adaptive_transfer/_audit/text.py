@@ -1,19 +1,16 @@
-"""An audit's words and tables, and their form in a terminal."""
+"""An audit's words and tables, which the terminal and the page share."""
 
 import math
-import textwrap
 from typing import Any, NamedTuple
 
 from .._inference.intervals import Interval
-from .._report.cells import describe_conditions
-from .._report.text import figure, list_lines
-from .rates import figures_of
+from .._outcomes import Auditor, Outcome, figure
+from .._report.map_text import describe_conditions
+from .._report.text import in_brackets, list_lines, reading_lines, table_lines, wrap
 
-_WIDTH = 88
 _MOST_CONFUSIONS = 3  # of one labeller, in sentences
 _MOST_CHEAP_COLUMNS = 3  # More labellers are shown as their range.
-_DIGITS = 4  # significant ones, of a number that is known exactly
-_ROUNDING = 1e-9  # An interval narrower than this share of its value is a point.
+_PADDING = 3  # percent of a plot's width, so that a mark at either end stays whole
 
 
 class Line(NamedTuple):
@@ -29,31 +26,48 @@ class Section(NamedTuple):
     heading: str
     header: list[str]
     lines: list[Line]
+    lowest: float  # where its axis starts, if that is finite
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """Of the axis that its intervals share. None if there is nothing to draw."""
+        values = [line.interval[end] for line in self.lines for end in ("low", "high")]
+        values += [self.lowest, *(mark for line in self.lines for mark in line.marks)]
+        values = [value for value in values if value is not None and math.isfinite(value)]
+        return (min(values), max(values)) if len(set(values)) > 1 else None
+
+    @staticmethod
+    def place(value: float, ends: tuple[float, float]) -> str:
+        share = (value - ends[0]) / (ends[1] - ends[0])
+        return f"{_PADDING + (100 - 2 * _PADDING) * share:.1f}%"
 
 
-class Wording:
-    """The sentences and tables that the terminal and the page share."""
+class Wording(NamedTuple):
+    data: dict[str, Any]
+    outcome: Outcome
+    auditor: Auditor
 
-    def __init__(self, data: dict[str, Any]) -> None:
-        self.data = data
-        self.is_number = data["outcome"] == "number"
-        # Of two classes, the second says it all.
-        self.shown = list(range(len(figures_of(data))))[
-            -1 if len(figures_of(data)) == 2 else 0 :
+    def lines(self) -> list[str]:
+        """For a terminal."""
+        lines = [line for text in (self.headline(), *self.basis()) for line in wrap(text)]
+        for section in (*self.rates(), self.labellers()):
+            rows = [[row.title, *(in_brackets(*c) for c in row.cells)] for row in section.lines]
+            lines += ["", section.heading, *table_lines([["", *section.header], *rows])]
+        for heading, sentences in self.remarks().items():
+            lines += list_lines(heading, sentences, len(sentences))
+        messages = [finding["message"] for finding in self.data["findings"]]
+        return [
+            *lines,
+            *reading_lines(self.data),
+            *list_lines("Worth a look", messages, len(messages)),
         ]
 
     def headline(self) -> str:
-        data = self.data
-        first = figures_of(self.data)[self.shown[0]]
-        if len(self.shown) > 1:
-            first = max(data["rates"], key=lambda rate: rate["high"])
-        value, ends = self.figure(first)
-        subject = (
-            f"The true mean of {data['label']}"
-            if self.is_number
-            else f"The true rate of {self._class(first)}"
-        )
-        if first["estimate"] is None:
+        figures = self.auditor.unpack(self.data)
+        level = max(self.outcome.shown, key=lambda level: figures[level]["high"])
+        value, ends = self._figure(figures[level])
+        subject = f"The true {self.auditor.level} of {self._subject(level)}"
+        if figures[level]["estimate"] is None:
             return f"{subject} can only be bounded: {ends}."
         return f"{subject} is {value} (95% interval {ends})."
 
@@ -70,41 +84,30 @@ class Wording:
 
     def rates(self) -> list[Section]:
         data = self.data
-        names = [labeller["name"] for labeller in self.data["labellers"]]
+        noun = self.auditor.level
+        lowest, _ = self.outcome.limits
+        names = [labeller["name"] for labeller in data["labellers"]]
         cheap = names if len(names) <= _MOST_CHEAP_COLUMNS else ["Cheap labels"]
         header = ["Estimate", "True labels alone", *cheap]
-        whole = [
-            self._line("All rows" if self.is_number else self._class(f), f)
-            for f in figures_of(data)
-        ]
-        sections = [
-            Section(f"What is the true {'mean' if self.is_number else 'rate'}?", header, whole)
-        ]
-        for place in self.shown if data["segments"] else ():
-            lines = []
-            for segment in data["segments"]:
-                title = "(missing)" if segment["value"] is None else str(segment["value"])
-                line = self._line(title, figures_of(segment)[place])
-                size = f"{segment['checked_rows']:,} of {segment['rows']:,}"
-                lines.append(line._replace(cells=[*line.cells, (size, segment["note"] or "")]))
-            subject = (
-                "Mean" if self.is_number else f"Rate of {self._class(data['rates'][place])}"
-            )
-            sections.append(Section(f"{subject}, by {data['by']}", [*header, "Checked"], lines))
+        levels = enumerate(self.auditor.unpack(data))
+        whole = [self._line(self._subject(level), figures) for level, figures in levels]
+        sections = [Section(f"What is the true {noun}?", header, whole, lowest)]
+        for level in self.outcome.shown if data["segments"] else ():
+            lines = [self._segment_line(segment, level) for segment in data["segments"]]
+            heading = f"{noun.capitalize()} of {self._subject(level)}, by {data['by']}"
+            sections.append(Section(heading, [*header, "Checked"], lines, lowest))
         return sections
 
     def labellers(self) -> Section:
-        keys = (
-            {"Mean absolute error": "error", "Bias": "bias"}
-            if self.is_number
-            else {"Error": "error"}
-        )
+        titles = self.auditor.error_titles
         lines = []
         for each in self._ranked():
             answered = f"{each['answered_rows'] / self.data['rows']:.0%}"
-            cells = [*(self.figure(each[key]) for key in keys.values()), (answered, "")]
-            lines.append(Line(each["name"], cells, each["error"], []))
-        return Section("How good is each labeller?", [*keys, "Answers"], lines)
+            cells = [*(self._figure(each[key]) for key in titles), (answered, "")]
+            lines.append(Line(each["name"], cells, each["error"], marks=[]))
+        return Section(
+            "How good is each labeller?", [*titles.values(), "Answers"], lines, lowest=0
+        )
 
     def remarks(self) -> dict[str, list[str]]:
         """Lists of sentences, under their headings."""
@@ -122,83 +125,43 @@ class Wording:
             for each in self._ranked()
             for f in each["failures"]
         ]
-        found = {
-            "Where do they fail?": failures
-            or ["No region has more errors than chance would explain."],
-            "What do they confuse?": confusions,
-        }
+        failures = failures or ["No region has more errors than chance would explain."]
+        found = {"Where do they fail?": failures, "What do they confuse?": confusions}
         return {heading: sentences for heading, sentences in found.items() if sentences}
 
-    def figure(self, interval: Interval) -> tuple[str, str]:
-        """The estimate and the interval, which may be bounds without an estimate."""
-        if interval["low"] is None:
-            return figure(interval)
-        value = (
-            "-" if interval["estimate"] is None else self.value(interval["estimate"], interval)
-        )
-        return value, " to ".join(
-            self.value(interval[end], interval) for end in ("low", "high")
-        )
-
-    def value(self, value: float, interval: Interval) -> str:
-        """A number gets enough digits to tell the ends of its interval apart."""
-        if not self.is_number:
-            return f"{value:.2%}" if 0 < value < 0.001 or 0.999 < value < 1 else f"{value:.1%}"
-        width = interval["low"] is not None and interval["high"] - interval["low"]
-        unit = (
-            width if width > _ROUNDING * abs(value) else abs(value) / 10 ** (_DIGITS - 2) or 1
-        )
-        return f"{value:,.{max(1 - math.floor(math.log10(unit)), 0)}f}"
+    def _figure(self, interval: Interval) -> tuple[str, str]:
+        return figure(interval, self.outcome.words.level_style)
 
     def _phrase(self, interval: Interval) -> str:
-        value, ends = self.figure(interval)
-        return (ends or "unknown") if interval["estimate"] is None else f"{value} ({ends})"
+        value, ends = self._figure(interval)
+        return (ends or "unknown") if interval["estimate"] is None else in_brackets(value, ends)
 
-    def _class(self, rate: dict[str, Any]) -> str:
-        return f"{self.data['label']} = {rate['class']}"
+    def _subject(self, level: int) -> str:
+        return self.auditor.subject(self.data["label"], level)
 
     def _ranked(self) -> list[dict[str, Any]]:
         def error(labeller: dict[str, Any]) -> float:
-            return (
-                math.inf
-                if labeller["error"]["estimate"] is None
-                else labeller["error"]["estimate"]
-            )
+            estimate = labeller["error"]["estimate"]
+            return math.inf if estimate is None else estimate
 
         return sorted(self.data["labellers"], key=error)
 
+    def _segment_line(self, segment: dict[str, Any], level: int) -> Line:
+        title = "(missing)" if segment["value"] is None else str(segment["value"])
+        line = self._line(title, self.auditor.unpack(segment)[level])
+        size = f"{segment['checked_rows']:,} of {segment['rows']:,}"
+        return line._replace(cells=[*line.cells, (size, segment["note"] or "")])
+
     def _line(self, title: str, figures: dict[str, Any]) -> Line:
+        width = 0 if figures["low"] is None else figures["high"] - figures["low"]
+
+        def write(value: float | None) -> str:
+            return "-" if value is None else self.outcome.words.level_style(value, width)
+
         given = list(figures["cheap"].values())
         marks = [value for value in given if value is not None]
-        cheap = ["-" if value is None else self.value(value, figures) for value in given]
+        cheap = list(map(write, given))
         if len(given) > _MOST_CHEAP_COLUMNS:
-            cheap = [
-                " to ".join(self.value(end(marks), figures) for end in (min, max))
-                if marks
-                else "-"
-            ]
-        cells = [self.figure(figures), self.figure(figures["true_labels_alone"])]
+            cheap = [f"{write(min(marks))} to {write(max(marks))}" if marks else "-"]
+        cells = [self._figure(figures), self._figure(figures["true_labels_alone"])]
         return Line(title, cells + [(text, "") for text in cheap], figures, marks)
-
-
-def audit_lines(data: dict[str, Any]) -> list[str]:
-    """The audit for a terminal."""
-    words = Wording(data)
-    lines = [
-        line
-        for text in (words.headline(), *words.basis())
-        for line in textwrap.wrap(text, _WIDTH)
-    ]
-    warnings = {"Worth a look": [finding["message"] for finding in data["findings"]]}
-    for heading, header, rows in (*words.rates(), words.labellers()):
-        cells = [[row.title, *(f"{a} ({b})" if b else a for a, b in row.cells)] for row in rows]
-        cells.insert(0, ["", *header])
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines += [
-            "",
-            heading,
-            *("  " + "  ".join(map(str.ljust, row, widths)) for row in cells),
-        ]
-    for heading, sentences in (words.remarks() | warnings).items():
-        lines += list_lines(heading, sentences, len(sentences))
-    return lines

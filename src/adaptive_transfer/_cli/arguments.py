@@ -54,6 +54,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "choices": ("classes", "number"),
         "help": "what the label is (default: told from its values)",
     },
+    "--classes": {
+        "metavar": "NAME",
+        "action": "extend",
+        "nargs": "+",
+        "default": [],
+        "help": "every class, where the true labels may not show them all",
+    },
     "--positive": {
         "metavar": "VALUE",
         "help": "the positive one of two classes (default: 1, true or yes, else the rarer)",
@@ -99,9 +106,9 @@ _COMMANDS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "demo": ("try it on a simulated screening example", "--method --seed --jobs", {}),
     "fit": (
         "fit a model and print its report",
-        "--source --target --label --model --report --outcome --positive --source-label "
-        "--source-positive --proxy-feature --weight --group --time --by --categorical "
-        "--ignore --method --scheduler --json --encoding --seed --jobs",
+        "--source --target --label --model --report --outcome --classes --positive "
+        "--source-label --source-positive --proxy-feature --weight --group --time --by "
+        "--categorical --ignore --method --scheduler --json --encoding --seed --jobs",
         {},
     ),
     "predict": (
@@ -121,8 +128,8 @@ _COMMANDS: dict[str, tuple[str, str, dict[str, Any]]] = {
     ),
     "audit": (
         "estimate the true rate in a table, and judge its cheap labels",
-        "file --label --cheap --by --out --report --outcome --weight --group --categorical "
-        "--ignore --json --encoding --seed --jobs",
+        "file --label --cheap --by --out --report --outcome --classes --weight --group "
+        "--categorical --ignore --json --encoding --seed --jobs",
         {"--out": _file("write every row here, with its best label")},
     ),
     "suggest": (

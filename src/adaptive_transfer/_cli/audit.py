@@ -8,17 +8,15 @@ import numpy as np
 
 from .._audit.api import audit
 from .._audit.columns import is_written
-from .._data.labels import kind_of_outcome
 from .._data.table import Table
 from .._files import (
     STANDARD_STREAM,
     find_column,
     read_header,
-    read_tables,
     stream_table,
     write_table,
 )
-from .labels import are_amounts, as_feature, present, spell_labels
+from .labels import Truth, read_files, read_truth
 from .outputs import check_outputs
 from .terminal import progress, say
 
@@ -29,7 +27,7 @@ def run(options: Namespace) -> None:
     if to_stdout and options.json:
         raise ValueError("--json and --out - would both write to standard output.")
     with progress("Reading"):
-        table, outcome = _read(options)
+        table, truth = _read(options)
     with progress("Auditing"):
         result = audit(
             table,
@@ -38,7 +36,8 @@ def run(options: Namespace) -> None:
             by=options.by,
             weight=options.weight,
             group=options.group,
-            outcome=outcome,
+            outcome=truth.kind,
+            classes=truth.classes,
             random_state=options.seed,
             n_jobs=options.jobs,
         )
@@ -46,43 +45,25 @@ def run(options: Namespace) -> None:
         write_table(_with_columns(options, result.columns), options.out)
     if options.report:
         result.write_html(options.report)
-    say(f"Read {options.label!r} as {'a number' if outcome == 'number' else outcome}.")
+    say(f"Read {options.label!r} as {'a number' if truth.kind == 'number' else truth.kind}.")
     if not to_stdout:
         print(result.to_json() if options.json else result)
 
 
-def _read(options: Namespace) -> tuple[Table, str]:
-    """Labels are read as text, and once more by the rules for numbers if they are amounts."""
+def _read(options: Namespace) -> tuple[Table, Truth]:
     labels = [options.label, *options.cheap]
-    others = [options.by, options.weight, options.group]
-    if clash := [n for n in (*labels, *others) if n and find_column(n, options.ignore)]:
+    needed = [*labels, options.by, options.weight, options.group]
+    if clash := [name for name in needed if name and find_column(name, options.ignore)]:
         raise ValueError(f"{clash[0]!r} is needed for the audit, so it cannot be in --ignore.")
-
-    def read(texts: list[str]) -> dict[str, np.ndarray]:
-        return read_tables(
-            [options.file],
-            encoding=options.encoding,
-            categorical=options.categorical,
-            text=[*texts, *filter(None, [options.group])],
-            ignore=options.ignore,
-        )[0]
-
-    columns = read(labels)
-    labels = [str(find_column(name, columns)) for name in labels]
-    amounts = {name for name in labels if are_amounts(columns[name])}
-    if options.outcome:
-        amounts = (
-            amounts - {labels[0]} if options.outcome == "classes" else amounts | {labels[0]}
-        )
-    if amounts:
-        columns = read([name for name in labels if name not in amounts])
-    (truth,) = spell_labels([columns[labels[0]]])
-    known = set(present(truth).tolist()) if present(truth).dtype == object else ()
-    cheap = spell_labels([columns[name] for name in labels[1:]], sorted(known))
-    columns |= dict(zip(labels, map(as_feature, [truth, *cheap]), strict=True))
+    (columns,) = read_files([options.file], options, labels, options.categorical)
+    label = str(find_column(options.label, columns))
+    truth = read_truth(columns[label], options)
+    columns[label] = np.full(len(truth.is_there), None).astype(
+        object if truth.labels.dtype == object else float
+    )
+    columns[label][truth.is_there] = truth.labels
     declared = frozenset(name for name in columns if find_column(name, options.categorical))
-    outcome = kind_of_outcome(present(truth), options.outcome, "--outcome")
-    return Table(columns, len(truth), categorical=declared), outcome
+    return Table(columns, len(truth.is_there), categorical=declared), truth
 
 
 def _with_columns(options: Namespace, added: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:

@@ -8,8 +8,9 @@ import dask.dataframe as dd
 import numpy as np
 import pyarrow.parquet as pq
 
-from .._data.table import as_text, gaps, is_missing
+from .._data.table import gaps, is_missing
 from .._files import find_column, find_parts, read_partition
+from .._strings import as_text
 from .terminal import say
 
 

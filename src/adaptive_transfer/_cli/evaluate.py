@@ -4,8 +4,9 @@ from argparse import Namespace
 
 from .._data.table import Table
 from .._evaluation.evaluator import Evaluator
-from .._files import find_column, read_labels, stream_table
+from .._files import find_column, stream_table
 from .._threads import serial_blas
+from .labels import without_markers
 from .outputs import check_outputs
 from .stored import StoredModel
 from .terminal import progress, say
@@ -19,27 +20,24 @@ def run(options: Namespace) -> int:
         raise ValueError("--by compares observed with expected labels, so it needs --label.")
     stored = StoredModel(options)
     model = stored.model
-    kinds = dict(stored.model.columns)
+    kinds = stored.kinds
     if options.label and find_column(options.label, list(kinds)):
         raise ValueError(f"--label {options.label!r} is a column that the model reads.")
     label = options.label
     if label:
-        kinds[label] = "text" if len(stored.classes) else "number"
+        kinds[label] = stored.outcome.label_kind
     by = options.by and (find_column(options.by, list(kinds)) or options.by)
     if by and kinds.setdefault(by, "category") == "vector":
         raise ValueError(f"--by {by!r} is a column of vectors, which has no subgroups.")
 
-    threshold = options.threshold or 0.5
     n_rows = 0
-    evaluator = Evaluator(
-        model, stored.assessment, stored.positive, threshold, by, options.jobs
-    )
+    evaluator = Evaluator(model, stored.assessment, by, options.jobs)
     with progress("Evaluating") as bar, serial_blas():
         for columns, _ in stream_table(options.file, kinds, encoding=options.encoding):
             table = Table(columns, len(next(iter(columns.values())))).only(model.columns)
             labels = columns.get(label)
-            if labels is not None and len(stored.classes):
-                (labels,) = read_labels([labels])
+            if labels is not None and labels.dtype == object:
+                labels = without_markers(labels, stored.outcome.levels)
             evaluator.add(table, model.means(table, options.jobs), labels, columns.get(by))
             n_rows += table.n_rows
             bar.set_postfix_str(f"{n_rows:,} rows")

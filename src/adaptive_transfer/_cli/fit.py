@@ -11,8 +11,11 @@ from sklearn.frozen import FrozenEstimator
 
 from .._estimators.persistence import contents_of, load
 from .._estimators.transfer import TransferClassifier, TransferRegressor
-from .._model_file import Contents, is_model_file, write_model
+from .._labels.truth import respell
+from .._model_file import Contents, describe_old_rows, is_model_file, write_model
+from .._outcomes import Outcome
 from .._report.report import Report
+from .._strings import listed
 from .labels import find_positive
 from .outputs import check_outputs
 from .samples import FitInput, name_files, read_samples
@@ -44,12 +47,16 @@ def run(options: Namespace) -> None:
         raise ValueError(f"No column can be used as a feature: {estimator.left_out_}.")
     with progress("Measuring on held-out rows"):
         contents = _annotated(contents_of(estimator), given, options)
-        report = Report(contents.assessment, contents.positive, 0.5, options.by)
+        assessment = contents.assessment.facing(contents.positive, threshold=None)
+        report = Report(assessment, options.by)
         write_model(contents, options.model)
         if options.report:
             report.write_html(options.report)
-    _describe(contents)
-    say(f"Wrote {options.model}. Before you share it: it holds {contents.model.disclosure()}.")
+    _describe(contents.model, assessment.outcome)
+    held = contents.model.disclosure()
+    if rows := describe_old_rows(contents):
+        held = f"{rows}. Its own fit adds {held}"
+    say(f"Wrote {options.model}. Before you share it: it holds {held}.")
     print(report.to_json() if options.json else report)
 
 
@@ -63,7 +70,7 @@ def make_classifier(options: Namespace, **parameters: Any) -> Any:
 
 def _estimator(options: Namespace, given: FitInput, models: dict[str, Any]) -> Any:
     if options.method == "paper" and (
-        given.outcome == "number" or "sample_weight" in given.arguments
+        given.truth.kind == "number" or "sample_weight" in given.arguments
     ):
         raise ValueError("--method paper takes only two classes, and no weights.")
     parameters = {
@@ -71,8 +78,8 @@ def _estimator(options: Namespace, given: FitInput, models: dict[str, Any]) -> A
         or None,
         "proxy_feature": given.proxies[0] if len(given.proxies) == 1 else given.proxies or None,
     }
-    if given.outcome == "classes":
-        return make_classifier(options, **parameters)
+    if given.truth.kind == "classes":
+        return make_classifier(options, **parameters, classes=given.truth.classes)
     return TransferRegressor(random_state=options.seed, n_jobs=options.jobs, **parameters)
 
 
@@ -90,44 +97,31 @@ def _load_source(path: Any, options: Namespace) -> Any:
 
 def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Contents:
     """With what only the command knows."""
-    classes = contents.model.outcome.classes.tolist()
-    positive = None
-    if len(classes) == 2:
-        y = given.arguments["y"] if options.target else given.arguments["y_source"]
-        counts = [np.sum(y == label) if isinstance(y, np.ndarray) else 0 for label in classes]
-        positive = find_positive(classes, counts, options.positive)
-    elif options.positive is not None:
-        raise ValueError("--positive is only for a label of two classes.")
+    outcome = contents.model.outcome
+    y = contents.assessment.sample.y if options.target else _source_y(given, outcome)
     files = tuple(path.name for path in (*options.target, *options.source))
     return contents._replace(
         assessment=replace(contents.assessment, files=files),
-        positive=positive,
+        positive=find_positive(outcome, y, options.positive),
         roles={"label": options.label, "weight": options.weight},
     )
 
 
-def _describe(contents: Contents) -> None:
+def _source_y(given: FitInput, outcome: Outcome) -> np.ndarray:
+    """Those of the source's labels that are classes, from which to tell the rarer."""
+    classes = outcome.classes.tolist()
+    named = respell(given.truth.labels, classes) if classes else outcome.classes
+    return outcome.encode(named[np.isin(named, classes)])
+
+
+def _describe(model: Any, outcome: Outcome) -> None:
     """Say how the label and each column were read."""
-    model = contents.model
-    classes = model.outcome.classes.tolist()
-    if contents.positive is not None:
-        say(f"The label has two classes. The positive class is {classes[contents.positive]!r}.")
-    else:
-        say(
-            f"The label has {len(classes)} classes: {_listed(classes)}."
-            if classes
-            else "The label is a number."
-        )
+    say(outcome.sentence)
     for kind, words in _KIND_NAMES.items():
         if names := [name for name, found in model.columns.items() if found == kind]:
-            say(f"Read as {words}: {_listed(names)}.")
+            say(f"Read as {words}: {listed(names, _MOST_NAMED)}.")
     for name, reason in model.encoder.left_out.items():
         say(f"Left out {name!r}: it {reason}.")
-
-
-def _listed(values: list[Any]) -> str:
-    more = f" and {len(values) - _MOST_NAMED:,} more" * (len(values) > _MOST_NAMED)
-    return ", ".join(map(repr, values[:_MOST_NAMED])) + more
 
 
 def _check_options(options: Namespace) -> None:
@@ -139,6 +133,7 @@ def _check_options(options: Namespace) -> None:
     }
     beyond_the_paper = of_the_target | {
         "--source-positive": None,
+        "--classes": options.classes,
         "--group": options.group,
         "--scheduler": options.scheduler,
         "a second --source": options.source[1:],

@@ -1,116 +1,128 @@
-"""From the label columns of files, which are read as text, to classes or numbers."""
+"""The label columns of files, which have no types, as Python would give them."""
 
-import re
-from collections import Counter
+from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.labels import MOST_WHOLE_CLASSES
-from .._data.proxy import NO, YES
-from .._data.table import as_text, factorize, gaps
-from .._files import find_column, read_labels
-from .._strings import fold
+from .._data.table import factorize, gaps, spelled
+from .._files import find_column, read_tables
+from .._labels.naming import Naming
+from .._labels.spelling import is_abstention, label_key
+from .._labels.truth import class_number, encode_truth, from_file, kind_of_outcome, respell
+from .._notation.cells import MISSING
+from .._outcomes import Outcome, of_classes
+from .._strings import as_text, fold
 
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_AMOUNT = re.compile(r"\W*\d")
-
-
-def are_amounts(texts: np.ndarray) -> bool:
-    """Whether the values are so many, or so fine, that a file's notation of numbers matters."""
-    every = factorize(texts)[0]
-    distinct = [text for text in every if _AMOUNT.match(text)]
-    fine = any(re.search(r"\d[.,]\d*[1-9]", text) for text in distinct)
-    many = len(distinct) > (2 if fine else MOST_WHOLE_CLASSES)
-    return many and 2 * len(distinct) > len(every)
+_OPPOSITES = {0: 1, 1: 0, "no": "yes", "yes": "no", "false": "true", "true": "false"}
 
 
-def spell_labels(columns: Sequence[np.ndarray], known: Sequence[Any] = ()) -> list[np.ndarray]:
-    """One spelling for each label in all the columns, preferably a `known` one.
+class Truth(NamedTuple):
+    """A column of true labels."""
 
-    A column of whole numbers comes as those. Gaps are None, and numbers stay as they are.
-    """
-    texts = iter(read_labels([column for column in columns if column.dtype == object]))
-    spelled = [next(texts) if column.dtype == object else column for column in columns]
-    wanted = {fold(as_text(label)): label for label in known}
-    return [_typed(c, wanted) if c.dtype == object else c for c in spelled]
+    is_there: np.ndarray  # for each row
+    labels: np.ndarray  # of those rows
+    kind: str  # "classes" or "number"
+    classes: list[Any] | None  # those of --classes, in the type of the labels
 
 
-def present(labels: np.ndarray) -> np.ndarray:
-    """The labels that are no gap, as an array of their own type."""
-    found = labels[~gaps(labels)]
-    return found if not len(found) or isinstance(found[0], str) else np.array(found.tolist())
+def read_files(
+    paths: Sequence[Path], options: Namespace, labels: Sequence[str], categorical: Sequence[str]
+) -> list[dict[str, np.ndarray]]:
+    """With `labels`, true and cheap, left for the reader of labels."""
+    # Codes such as 1.10, or a class called NA, must reach it as they were written.
+    has_classes = options.classes or options.outcome == "classes"
+    texts = [name for name in labels if has_classes and find_column(name, [options.label])]
+    if options.classes:
+        texts = list(labels)
+    tables = read_tables(
+        paths,
+        encoding=options.encoding,
+        categorical=categorical,
+        text=[*texts, *filter(None, [options.group])],
+        labels=labels,
+        ignore=options.ignore,
+    )
+    for table in tables:
+        for name in (name for name in table if find_column(name, texts)):
+            table[name] = without_markers(table[name], options.classes)
+    return tables
 
 
-def as_feature(labels: np.ndarray) -> np.ndarray:
-    """A column of labels, as a table holds one."""
-    return labels if present(labels).dtype == object else labels.astype(float)
+def without_markers(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
+    """With a gap for NA and its like, unless that is a class."""
+    markers = MISSING - {fold(as_text(label)) for label in classes}
+    distinct, numbers = factorize(labels)
+    kept = [None if text.lower() in markers else text for text in distinct]
+    return np.array([*kept, None], object)[numbers]
 
 
-def match_source_classes(
-    target: np.ndarray,
-    sources: list[np.ndarray],
-    positive: str | None,
-    source_positive: str | None,
-) -> list[np.ndarray]:
-    """The sources' labels in the target's words, where two classes are spelled two ways."""
-    ours = _count([target])
-    theirs = _count(sources)
-    if source_positive is None:
-        if ours and max(len(ours), len(theirs)) <= 2 < len(ours | theirs):
-            raise ValueError(
-                f"The source's labels {_sorted(theirs)} are named unlike the target's "
-                f"{_sorted(ours)}. Name the source's positive class with --source-positive."
-            )
-        return sources
-    classes = _sorted(ours)
-    for pair in zip(NO, YES, strict=True):
-        if len(classes) == 1 and fold(as_text(classes[0])) in pair:
-            other = pair[1 - pair.index(fold(as_text(classes[0])))]
-            classes = sorted([classes[0], type(classes[0])(other)])
+def join_labels(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """One below the other, as text if any is."""
+    if len({column.dtype for column in columns}) == 1:
+        return np.concatenate(columns)
+    return np.concatenate([spelled(column) for column in columns])
+
+
+def whole_numbers(column: np.ndarray) -> np.ndarray:
+    """A column as numbers, if every cell is a whole one."""
+    distinct, numbers = factorize(column)
+    keys = [label_key(text) for text in distinct] if column.dtype == object else [""]
+    if not all(key.removeprefix("-").isdecimal() for key in keys):
+        return column
+    return np.array([*map(int, keys), None], object)[numbers]
+
+
+def read_truth(column: np.ndarray, options: Namespace) -> Truth:
+    if options.classes and options.outcome == "number":
+        raise ValueError("--classes cannot be given with --outcome number.")
+    option = "classes" if options.classes else options.outcome
+    is_there = ~gaps(column)
+    labels = column[is_there]
+    if options.classes:
+        labels = join_labels([labels, np.array(options.classes, object)])
+    labels = from_file(labels, option, f"The label {options.label!r}")
+    labels, classes = np.split(labels, [is_there.sum()])
+    kind = kind_of_outcome(labels, option, "--outcome")
+    return Truth(is_there, labels, kind, classes.tolist() or None)
+
+
+def in_targets_words(column: np.ndarray, truth: Truth, options: Namespace) -> np.ndarray:
+    """A source's labels, of which --source-positive alone is the positive class."""
+    labels = respell(truth.labels)
+    classes = truth.classes or sorted(set(labels.tolist()))
+    if len(classes) == 1:
+        classes += [
+            other
+            for one, other in _OPPOSITES.items()
+            if label_key(as_text(classes[0])) == str(one)
+        ]
     if len(classes) != 2:
         raise ValueError(f"--source-positive needs a target of two classes, not {classes[:5]}.")
-    chosen = find_positive(classes, [ours[label] for label in classes], positive)
-    meaning = dict.fromkeys(theirs, classes[1 - chosen])
-    meaning[_sorted(theirs)[_place("--source-positive", source_positive, _sorted(theirs))]] = (
-        classes[chosen]
-    )
-    return [np.fromiter(map(meaning.get, labels), object, len(labels)) for labels in sources]
+    outcome = of_classes(np.array(sorted(classes), object))
+    positive = find_positive(outcome, encode_truth(labels, outcome), options.positive)
+    assert positive is not None
+    distinct, numbers = factorize(spelled(column))
+    is_positive = [Naming([options.source_positive])(text) == 0 for text in distinct]
+    if not any(is_positive):
+        raise ValueError(
+            f"--source-positive {options.source_positive!r} is not one of the labels "
+            f"{distinct[:20]}."
+        )
+    meanings = [
+        None if is_abstention(text) else outcome.levels[positive if is_it else 1 - positive]
+        for text, is_it in zip(distinct, is_positive, strict=True)
+    ]
+    return np.array([*meanings, None], object)[numbers]
 
 
-def find_positive(
-    classes: Sequence[Any], counts: Sequence[float], named: str | None = None
-) -> int:
-    """Which of two classes is `named`, or else is 1, true or yes, or else is the rarer."""
-    if named is not None:
-        return _place("--positive", named, classes)
-    names = [fold(as_text(label)) for label in classes]
-    return next(
-        (names.index(word) for word in YES if word in names), int(counts[1] <= counts[0])
-    )
-
-
-def _typed(labels: np.ndarray, wanted: dict[str, Any]) -> np.ndarray:
-    distinct, numbers = factorize(labels)
-    whole = all(text.removeprefix("-").isdecimal() for text in distinct)
-    fine = len(distinct) > 2 and all(map(_PLAIN_NUMBER.fullmatch, distinct))
-    kind: Any = int if whole else float if fine else str
-    found = [wanted.get(fold(text), kind(text)) for text in distinct]
-    return np.array([*found, None], object)[numbers]
-
-
-def _count(columns: list[np.ndarray]) -> Counter[Any]:
-    return sum((Counter(present(column).tolist()) for column in columns), Counter())
-
-
-def _sorted(counts: Counter[Any]) -> list[Any]:
-    return sorted(counts, key=lambda label: (isinstance(label, str), label))
-
-
-def _place(option: str, value: str, labels: Sequence[Any]) -> int:
-    (spelled,) = read_labels([np.array([value], object)])
-    names = list(map(as_text, labels))
-    if (found := find_column(spelled[0] or value, names)) is None:
-        raise ValueError(f"{option} {value!r} is not one of the labels {list(labels)[:20]}.")
-    return names.index(found)
+def find_positive(outcome: Outcome, y: np.ndarray, named: str | None) -> int | None:
+    """The class that is `named`, or else the usual one. None unless there are two."""
+    usual = outcome.usual_positive(y)
+    if named is None:
+        return usual
+    if usual is None:
+        raise ValueError("--positive is only for a label of two classes.")
+    return class_number(named, outcome.levels, "--positive")

@@ -11,7 +11,7 @@ from .terminal import say
 def run(options: Namespace) -> None:
     check_outputs([options.out], [options.model])
     model = StoredModel(options)
-    report = Report(model.assessment, model.positive, options.threshold or 0.5, options.by)
+    report = Report(model.assessment, options.by)
     if options.out:
         report.write_html(options.out)
         say(f"Wrote {options.out}.")

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.labels import kind_of_outcome
-from .._data.table import Table, gaps
-from .._files import find_column, read_header, read_tables
-from .labels import are_amounts, as_feature, match_source_classes, present, spell_labels
+from .._data.table import Table, factorize, gaps
+from .._files import find_column, read_header
+from .._labels.spelling import number_in
+from .._notation.numerals import PLAIN_NUMBER
+from .labels import Truth, in_targets_words, join_labels, read_files, read_truth, whole_numbers
 from .terminal import say
 
 DRAWN_WEIGHT = "sample_weight"  # the column that `atl suggest` adds
@@ -58,7 +59,7 @@ class File(NamedTuple):
 
 class FitInput(NamedTuple):
     arguments: dict[str, Any]  # of `fit`
-    outcome: str  # "classes" or "number"
+    truth: Truth  # the target's labels or, if there is none, the source's
     proxies: list[str]
 
 
@@ -72,76 +73,80 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
 
         folder = ParquetFolder(paths[0], names[0])
         theirs = [folder.labels]
-    known = [
-        label for model in models for label in getattr(model, "classes_", np.zeros(0)).tolist()
-    ]
-    spelled = spell_labels([*(file.column(options.label) for file in targets), *theirs], known)
-    ours = spelled[: len(targets)]
-    theirs = spelled[len(targets) :]
-    y = np.concatenate(ours or theirs)
-    outcome = kind_of_outcome(present(y), options.outcome, "--outcome")
-    if outcome == "classes" and targets:
-        theirs = match_source_classes(y, theirs, options.positive, options.source_positive)
+    ours = [file.column(options.label) for file in targets]
+    truth = read_truth(join_labels(ours), options) if ours else _source_truth(theirs, options)
+    ends = np.cumsum([len(column) for column in theirs])[:-1]
+    if options.source_positive is not None:
+        theirs = np.split(in_targets_words(join_labels(theirs), truth, options), ends)
+    elif not targets:  # They name the classes, so whole numbers must be those.
+        theirs = np.split(whole_numbers(join_labels(theirs)), ends)
 
-    roles = [
-        options.label,
-        *names,
-        DRAWN_WEIGHT,
-        *filter(None, [options.weight, options.group, options.time]),
-    ]
+    collection = filter(None, [options.weight, options.group, options.time])
+    roles = [options.label, *names, DRAWN_WEIGHT, *collection]
     arguments: dict[str, Any] = {"X": None, "y": None}
     proxies: list[str] = []
     if targets:
         targets = [file.labelled(y, "target") for file, y in zip(targets, ours, strict=True)]
         X = _join(targets, roles, options)
-        proxies = _add_proxies(X, targets, options, names)
-        arguments = {"X": X, "y": present(y), **_collection(targets, options)}
+        proxies = _add_proxies(X, targets, options)
+        arguments = {"X": X, "y": truth.labels, **_collection(targets, options)}
     if options.scheduler:
-        arguments |= folder.arguments(
-            theirs[0], list(X.columns) if targets else [], roles, options
-        )
+        features = list(X.columns) if targets else []
+        arguments |= folder.arguments(theirs[0], features, roles, options)
     elif len(names) > 1:
-        labellers = dict(zip(names, map(as_feature, theirs), strict=True))
-        arguments |= _source_arguments(sources, roles, options) | {"y_source": labellers}
+        arguments |= _source_arguments(sources, roles, options)
+        arguments["y_source"] = dict(zip(names, theirs, strict=True))
     elif sources:
         sources = [file.labelled(y, "source") for file, y in zip(sources, theirs, strict=True)]
-        y_source = present(np.concatenate(theirs))
-        arguments |= _source_arguments(sources, roles, options) | {"y_source": y_source}
-    return FitInput(arguments, outcome, proxies)
-
-
-def name_files(paths: Sequence[Path]) -> list[str]:
-    distinct = len({path.name for path in paths}) == len(paths)
-    return [path.name if distinct else str(path) for path in paths]
+        arguments |= _source_arguments(sources, roles, options)
+        labels = join_labels(theirs)
+        arguments["y_source"] = labels[~gaps(labels)]
+    return FitInput(arguments, truth, proxies)
 
 
 def _read(
     options: Namespace, paths: list[Path], names: list[str], models: Sequence[Any]
 ) -> tuple[list[File], list[File]]:
-    """Labels are read as text, and once more by the rules for numbers if they are amounts."""
-    labels = [options.label] * bool(options.target) + names * bool(paths)
+    labels = (
+        [options.label] * bool(options.target) + names * bool(paths) + options.proxy_feature
+    )
     categories = [
         n for model in models for n, kind in model.columns_.items() if kind == "category"
     ]
     header = read_header(options.target[0], options.encoding) if categories else []
     categorical = [*options.categorical, *(n for n in categories if find_column(n, header))]
-
-    def read(texts: list[str]) -> list[File]:
-        tables = read_tables(
-            [*options.target, *paths],
-            encoding=options.encoding,
-            categorical=categorical,
-            text=[*texts, *filter(None, [options.group])],
-            ignore=options.ignore,
-        )
-        return list(map(File, [*options.target, *paths], tables))
-
-    files = read([] if options.outcome == "number" else labels)
-    if options.outcome != "number":
-        amounts = {n for n in labels for f in files if f.has(n) and are_amounts(f.column(n))}
-        if amounts := amounts - ({options.label} if options.outcome else set()):
-            files = read([name for name in labels if name not in amounts])
+    paths = [*options.target, *paths]
+    files = list(map(File, paths, read_files(paths, options, labels, categorical)))
     return files[: len(options.target)], files[len(options.target) :]
+
+
+def _source_truth(columns: list[np.ndarray], options: Namespace) -> Truth:
+    """With no target, cheap labels say what the outcome is. Their stray words do not count."""
+    labels = join_labels(columns)
+    if labels.dtype == object and not options.classes:
+        distinct, numbers = factorize(labels)
+        values = np.array([*map(number_in, distinct), None], float)[numbers]
+        are_numbers = 2 * np.isfinite(values).sum() > (numbers >= 0).sum()
+        if are_numbers and not all(map(PLAIN_NUMBER.fullmatch, distinct)):
+            labels = values
+    return read_truth(labels, options)
+
+
+def _add_proxies(X: Table, files: list[File], options: Namespace) -> list[str]:
+    """A proxy that is a source's label too has been set aside."""
+    found = []
+    for name in options.proxy_feature:
+        if find_column(name, [options.label]):
+            raise ValueError("--proxy-feature cannot be the true label.")
+        values = join_labels([file.column(name) for file in files])
+        found.append(str(find_column(name, files[0].columns)))
+        X.columns[found[-1]] = values
+    return found
+
+
+def name_files(paths: Sequence[Path]) -> list[str]:
+    distinct = len({path.name for path in paths}) == len(paths)
+    return [path.name if distinct else str(path) for path in paths]
 
 
 def _join(files: list[File], roles: list[str], options: Namespace) -> Table:
@@ -150,7 +155,7 @@ def _join(files: list[File], roles: list[str], options: Namespace) -> Table:
     examples = {name: values for file in files for name, values in file.columns.items()}
     columns = {}
     for name, like in examples.items():
-        if not find_column(name, roles):
+        if not find_column(name, [*roles, *options.proxy_feature]):
             pieces = [
                 file.column(name)
                 if file.has(name)
@@ -160,22 +165,6 @@ def _join(files: list[File], roles: list[str], options: Namespace) -> Table:
             columns[name] = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
     declared = frozenset(name for name in columns if find_column(name, options.categorical))
     return Table(columns, sum(sizes), categorical=declared)
-
-
-def _add_proxies(
-    X: Table, files: list[File], options: Namespace, labels: list[str]
-) -> list[str]:
-    """A proxy that is a source's label too has been set aside, and perhaps read as text."""
-    found = []
-    for name in options.proxy_feature:
-        if find_column(name, [options.label]):
-            raise ValueError("--proxy-feature cannot be the true label.")
-        values = np.concatenate([file.column(name) for file in files])
-        found.append(str(find_column(name, files[0].columns)))
-        X.columns[found[-1]] = (
-            as_feature(spell_labels([values])[0]) if find_column(name, labels) else values
-        )
-    return found
 
 
 def _collection(files: list[File], options: Namespace) -> dict[str, np.ndarray]:

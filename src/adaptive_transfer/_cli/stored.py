@@ -12,7 +12,6 @@ from .._data.table import Table
 from .._files import stream_table
 from .._model_file import read_model
 from .._threads import serial_blas
-from .labels import find_positive
 from .terminal import progress, say
 
 
@@ -25,25 +24,29 @@ class StoredModel:
             raise ValueError(f"{options.model} holds a model that is only for use from Python.")
         self.options = options
         self.model = contents.model
-        self.assessment = contents.assessment
-        self.classes = self.model.outcome.classes
         self.roles = contents.roles
-        self.positive = contents.positive
-        if len(self.classes) == 2 and self.positive is None:
-            y = self.assessment.sample.y
-            self.positive = find_positive(self.classes.tolist(), [len(y) - y.sum(), y.sum()])
-        if len(self.classes) != 2 and getattr(options, "threshold", None):
+        sample = contents.assessment.sample
+        positive = sample.outcome.usual_positive(sample.y)
+        threshold = getattr(options, "threshold", None)
+        if threshold and positive is None:
             raise ValueError("--threshold is only for a model of two classes.")
+        positive = positive if contents.positive is None else contents.positive
+        self.assessment = contents.assessment.facing(positive, threshold)
+        self.outcome = self.assessment.outcome
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """As which a file's columns are read."""
+        cheap = [feature.name for feature in self.model.features if feature.is_cheap_label]
+        return {**self.model.columns, **dict.fromkeys(cheap, "label")}
 
     def stream(
         self, path: Path, keep: Sequence[str] = ()
     ) -> Iterator[tuple[Table, np.ndarray, dict[str, Any]]]:
         """Batches of a file's features, the model's means for them, and the kept columns."""
-        tally = NoveltyTally(self.model.encoders)
+        tally = NoveltyTally(self.model.features)
         n_rows = 0
-        batches = stream_table(
-            path, self.model.columns, keep=keep, encoding=self.options.encoding
-        )
+        batches = stream_table(path, self.kinds, keep=keep, encoding=self.options.encoding)
         with progress("Predicting") as bar, serial_blas():
             for features, kept in batches:
                 table = Table(features, len(next(iter((features | kept).values()))))

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._data.table import as_text, gaps
-from .._files import find_column, read_header, read_labels, stream_table, write_table
+from .._data.table import gaps
+from .._files import find_column, read_header, stream_table, write_table
+from .._labels.spelling import label_key
+from .._strings import as_text
 from .._target.suggestion import draw_informative
 from .outputs import check_outputs
 from .samples import DRAWN_WEIGHT
@@ -88,13 +90,9 @@ def _find_again(
     def cells(file: Path, rows: np.ndarray) -> Iterator[set[tuple[str, Any]]]:
         for columns, _ in _pick(file, names, rows, encoding):
             texts = [
-                np.array([as_text(v) for v in column.tolist()], object)
-                for column in columns.values()
+                [label_key(as_text(v)) for v in column.tolist()] for column in columns.values()
             ]
-            yield from (
-                set(zip(names, row, strict=True))
-                for row in zip(*read_labels(texts), strict=True)
-            )
+            yield from (set(zip(names, row, strict=True)) for row in zip(*texts, strict=True))
 
     alike: dict[float, dict[int, set[tuple[str, Any]]]] = defaultdict(dict)
     candidates = np.flatnonzero(np.isin(spread, earlier[done]) & ~taken)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inference.sampling import Sampling
+from .._inference.summaries import FEWEST_ROWS
 from .._strings import fold
 from .features import Feature, learn_feature
-from .sample import Sample
-from .summaries import FEWEST_ROWS
 from .table import Kind, Table, kind_of
 from .wide import WIDE_LEARNERS, WideFeature
 
@@ -43,14 +43,14 @@ class Encoder:
     def learn(
         cls,
         table: Table,
-        sample: Sample,
+        sample: Sampling,
         left_out: Mapping[str, str],
         prose: Collection[str] = (),
         role: str = "X",
         fewest: int = FEWEST_ROWS,
     ) -> "Encoder":
         """Describe the columns that are not `left_out`. A level needs `fewest` groups."""
-        if len(sample.rows) < len(sample.y):
+        if len(sample.rows) < sample.n_rows:
             table = table.take(sample.rows)
             sample = sample.take(sample.rows)
         names = tuple(table.columns)
@@ -66,16 +66,22 @@ class Encoder:
             if name in reasons:
                 continue
             if kind in WIDE_LEARNERS:
-                found: Any = WIDE_LEARNERS[kind](
-                    name, table, sample.groups if kind == "text" else sample.people
-                )
+                groups = sample.groups if kind == "text" else sample.people
+                found: Any = WIDE_LEARNERS[kind](name, table, groups)
             else:
                 found = learn_feature(name, table, sample, role, fewest)
             if isinstance(found, str):
                 reasons[name] = found
             else:
                 (features if isinstance(found, Feature) else wide).append(found)
-        return cls(names, table.named, tuple(features), reasons, tuple(wide), width)
+        return cls(
+            names=names,
+            named=table.named,
+            features=tuple(features),
+            left_out=reasons,
+            wide=tuple(wide),
+            sparse_width=width,
+        )
 
     @property
     def n_columns(self) -> int:
@@ -90,13 +96,13 @@ class Encoder:
     def categorical(self) -> np.ndarray:
         return np.array([feature.kind == "category" for feature in self.features], bool)
 
-    def without(self, reasons: Mapping[str, str]) -> "Encoder":
-        return replace(
-            self,
-            features=tuple(f for f in self.features if f.name not in reasons),
-            wide=tuple(f for f in self.wide if f.name not in reasons),
-            left_out=self.left_out | dict(reasons),
-        )
+    def narrowed(self, rows: Rows, reasons: Mapping[str, str]) -> tuple["Encoder", Rows]:
+        """Without some wide columns, in the encoder and in what it has made."""
+        pairs = zip(self.wide, rows.blocks, strict=True)
+        blocks = tuple(block for feature, block in pairs if feature.name not in reasons)
+        wide = tuple(feature for feature in self.wide if feature.name not in reasons)
+        encoder = replace(self, wide=wide, left_out=self.left_out | dict(reasons))
+        return encoder, rows._replace(blocks=blocks)
 
     def encode_plain(self, table: Table, role: str = "X") -> Rows:
         """Only the codes, which spares counting n-grams."""

@@ -6,14 +6,15 @@ a gap is NaN. Trees split codes directly, so their rules can be read back.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from .._strings import fold
-from .sample import Sample
-from .summaries import FEWEST_ROWS, Profile, count_groups
-from .table import Kind, Table, as_text, gaps, kind_of
+from .._inference.sampling import Sampling
+from .._inference.summaries import FEWEST_ROWS, Profile, count_groups
+from .._strings import as_text, fold
+from .table import Kind, Table, gaps, kind_of
+from .written import parse
 
 LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
 MOST_LEVELS = 100_000
@@ -37,6 +38,8 @@ class Feature:
     fill: float = np.nan  # what a gap is read as, where too few were seen to learn from
     profile: Profile | None = None
 
+    is_cheap_label: ClassVar[bool] = False
+
     def encode(self, table: Table, role: str) -> np.ndarray:
         codes = self.read(table, role)
         if np.isnan(self.fill) or not (absent := np.isnan(codes)).any():
@@ -52,13 +55,15 @@ class Feature:
             distinct, numbers = table.factors(self.name)
             codes = [self._code(as_text(value), kind == "number") for value in distinct]
             return np.array([*codes, np.nan])[numbers]
-        if kind != self.kind:
+        if kind == "category":
+            values = parse(table, self.name, self.kind, role)
+        elif kind != self.kind:
             example = values[~gaps(values)][:1].tolist()[0]
             raise ValueError(
                 f"Column {self.name!r} of {role} should hold {self.kind}s, "
                 f"but holds {example!r}."
             )
-        if kind == "date":
+        if self.kind == "date":
             return (values.astype("datetime64[us]") - _EPOCH) / _DAY
         refuse_huge(values, f"Column {self.name!r} of {role}")
         return values
@@ -105,14 +110,14 @@ def refuse_huge(values: np.ndarray, where: str) -> None:
 
 
 def learn_feature(
-    name: str, table: Table, sample: Sample, role: str, fewest: int
+    name: str, table: Table, sample: Sampling, role: str, fewest: int
 ) -> Feature | str:
     """A column's feature, or the reason to leave it out. A level needs `fewest` groups."""
     if (kind := kind_of(table.columns[name])) is None:
         return CONSTANT
     feature = Feature(name, kind)
     if kind == "category":
-        feature = _with_levels(feature, table, sample.people, fewest)
+        feature = learn_levels(name, table, sample.people, fewest)
     codes = feature.read(table, role)
     n_gaps = int(np.isnan(codes).sum())
     if len(codes) - n_gaps < fewest or (kind == "category" and not feature.levels):
@@ -122,15 +127,14 @@ def learn_feature(
     n_codes = len(feature.levels) + 1 if kind == "category" else 0
     profile = Profile.of(codes, sample.weights, sample.size, n_codes)
     # A booster would read a gap that it has not met as 0, wherever that may lie.
-    fill = (
-        profile.values[len(profile.values) // 2] if n_gaps < fewest and not n_codes else np.nan
-    )
+    median = profile.values[len(profile.values) // 2]
+    fill = median if n_gaps < fewest and not n_codes else np.nan
     return replace(feature, has_gaps=n_gaps >= fewest, fill=fill, profile=profile)
 
 
-def _with_levels(feature: Feature, table: Table, groups: np.ndarray, fewest: int) -> Feature:
+def learn_levels(name: str, table: Table, groups: np.ndarray, fewest: int) -> Feature:
     """Spellings that fold alike are one level, named by the commonest of them."""
-    distinct, numbers = table.factors(feature.name)
+    distinct, numbers = table.factors(name)
     present = numbers >= 0
     counts = np.bincount(numbers[present], minlength=len(distinct))
     keys, merged = np.unique(
@@ -144,8 +148,8 @@ def _with_levels(feature: Feature, table: Table, groups: np.ndarray, fewest: int
         names.setdefault(merged[number], distinct[number])
     if len(names) > MOST_LEVELS:
         raise ValueError(
-            f"Column {feature.name!r} has {len(names):,} levels; the limit is {MOST_LEVELS:,}."
+            f"Column {name!r} has {len(names):,} levels; the limit is {MOST_LEVELS:,}."
         )
     levels = tuple(names[key] for key in sorted(names, key=lambda key: (-sizes[key], key)))
-    feature = replace(feature, levels=levels, matches_numbers=True)
+    feature = Feature(name, "category", levels=levels, matches_numbers=True)
     return replace(feature, matches_numbers=len(feature._codes[-1]) == len(levels))

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from .encoder import Encoder
+from .._inference.summaries import Profile
 from .features import Feature
-from .summaries import Profile
 from .table import Table
 
 _CODES_FOR_MISSING = (-99999, -9999, -999, -99, -9, 999, 9999, 99999, 999999)
@@ -35,9 +34,9 @@ class Novelty(NamedTuple):
 class NoveltyTally:
     """Counts, over one batch or many, the values that none of a model's samples had."""
 
-    def __init__(self, encoders: Iterable[Encoder]) -> None:
+    def __init__(self, features: Iterable[Feature]) -> None:
         self._features: dict[str, list[tuple[Feature, Profile]]] = defaultdict(list)
-        for feature in (feature for encoder in encoders for feature in encoder.features):
+        for feature in features:
             # Later dates are only to be expected.
             if feature.profile and feature.kind != "date":
                 self._features[feature.name].append((feature, feature.profile))
@@ -45,19 +44,19 @@ class NoveltyTally:
 
     def add(self, table: Table) -> None:
         for name in self._features.keys() & table.columns.keys():
-            readings = self._features[name]
-            count = _count_levels if readings[0][0].kind == "category" else _count_numbers
+            profiled = self._features[name]
+            count = _count_levels if profiled[0][0].kind == "category" else _count_numbers
             self._counts[name] += count(
-                [r for r in readings if r[0].kind == readings[0][0].kind], table
+                [r for r in profiled if r[0].kind == profiled[0][0].kind], table
             )
 
     def novelties(self) -> list[Novelty]:
         found = []
         for name, counts in self._counts.items():
             n_rows, n_outside, n_far = counts.tolist()
-            readings = self._features[name]
-            if readings[0][0].kind == "category":
-                if _too_many_new(n_outside, n_rows, [profile for _, profile in readings]):
+            profiled = self._features[name]
+            if profiled[0][0].kind == "category":
+                if _too_many_new(n_outside, n_rows, [profile for _, profile in profiled]):
                     found.append(
                         Novelty(name, n_outside, "has a level that is new to the model")
                     )
@@ -80,15 +79,15 @@ def _too_many_new(n_new: int, n_rows: int, profiles: list[Profile]) -> bool:
     return bool(bdtrc(n_new - 1, n_rows, min(2 * usual, (1 + usual) / 2, 1)) < _UNLIKELY)
 
 
-def _count_levels(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:
-    codes = [(feature.read(table, "X"), len(feature.levels)) for feature, _ in readings]
+def _count_levels(profiled: list[tuple[Feature, Profile]], table: Table) -> list[int]:
+    codes = [(feature.read(table, "X"), len(feature.levels)) for feature, _ in profiled]
     unknown = np.all([found == n_levels for found, n_levels in codes], axis=0)
     return [int((~np.isnan(codes[0][0])).sum()), int(unknown.sum()), 0]
 
 
-def _count_numbers(readings: list[tuple[Feature, Profile]], table: Table) -> list[int]:
-    values = readings[0][0].read(table, "X")
-    ranges = np.array([_ranges(profile) for _, profile in readings])
+def _count_numbers(profiled: list[tuple[Feature, Profile]], table: Table) -> list[int]:
+    values = profiled[0][0].read(table, "X")
+    ranges = np.array([_ranges(profile) for _, profile in profiled])
     low, seen_low, far_low = ranges[:, 0].min(axis=0)
     high, seen_high, far_high = ranges[:, 1].max(axis=0)
     # A zero is the same in any units.

@@ -5,11 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
-from .sample import MOST_ROWS_EACH, Sample
-from .summaries import FEWEST_ROWS
+from .._inference.bins import midranks
+from .._inference.sampling import MOST_ROWS_EACH
+from .._inference.summaries import FEWEST_ROWS
+from .._outcomes import Sample
+from .._warnings import warn
+from .signal import SIGNIFICANT, explained, hidden_numbers, order_predicts, spelling_predicts
 from .table import Table, factorize, kind_of
+from .written import has_rare_values, obstacle
 
 ID_LIKE = "looks like an id"
 REPEATED_ID = "looks like an id that repeats"
@@ -18,18 +22,26 @@ _ID_NAME = re.compile(
     r"(^|[\W_])(?i:id|uuid|guid|mrn)$|[a-z](Id|ID)$|^Unnamed: \d"
     r"|^(?i:(patient|subject|participant|person|customer|user)[\W_]?(id|no|number)?)$"
 )
-# A run of letters, or one character of a script that is written without spaces.
+# A word or a hashtag, an emoji, or one character of a script that is written without spaces.
 _WORD = re.compile(
-    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]|(?<!\S)[^\W\d_]+(?![\w-]*\d)"
+    r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\u2600-\u27bf\U0001f300-\U0001faff]"
+    r"|(?:(?<!\S)|#)[^\W\d_]+(?![\w-]*\d)"
 )
+_LIST = re.compile(r"\w['\"]?\s*[;|]\s*['\"]?\w|[^\W\d_][\w.]*['\"]?,\s*['\"]?[^\W\d_]")
+_FEWEST_LISTS = 0.25  # as a share of the values
+_MOST_TEXTS_READ = 200
+_MANY_TEXTS = 0.3  # distinct ones, as a share of the rows
+_IN_ORDER = 0.99  # the correlation of ranks with places in the file
 _FEWEST_WORDS = 2  # in an average text
 _FEWEST_VALUES = 15  # Fewer are sites or grades, and too few to split into folds.
 _FEWEST_IN_TURN = 30
+_NEARLY_DISTINCT = 1.5  # rows to a value, or numbers in their range to a value
+_MOST_DIGITS = 15
 _MANY_REPEATS = 1.15  # rows to a value
 _LONG_NUMBER = 1e6  # Few measurements are whole, this large and all of one length.
 _EARLIEST = 3e8  # the year 1980, in seconds since 1970
 _LATEST = 2.5e9  # the year 2050
-_SIGNIFICANT = 1e-3
+
 _MOST_ROWS_READ = 5_000
 _MOST_COLUMNS_COMPARED = 40
 # The agreement of a column between one value's rows, from 0 for chance to 1 for constant.
@@ -81,37 +93,87 @@ def find_roles(target: Labelled, sources: Sequence[Labelled], kept: Collection[s
         if not holders:
             continue
         largest = holders[0]
-        if name not in declared and _is_prose(largest.table, name):
+        if name not in declared and is_prose(largest.table, name):
             prose.add(name)
             continue
         ours = _describe(target.table, name) if _holds(target.table, name) else None
         theirs = ours if largest is target else _describe(largest.table, name)
-        is_id = bool(theirs and _is_id(name, theirs, ours, largest, largest is not target))
+        is_id = bool(theirs and _is_id(name, theirs, ours, holders, largest is not target))
+        is_person = any(column and column.marks_people for column in (ours, theirs))
+        if theirs and name not in declared and not is_person:
+            if theirs.values is None and _is_read_by_spelling(name, holders):
+                prose.add(name)
+                continue
+            if is_id and theirs.values is not None:
+                _warn_if_it_predicts(name, holders)
         repeats = bool(ours and ours.rows_each > _MANY_REPEATS)
         if is_id and name not in declared:
             ids[name] = REPEATED_ID if repeats else ID_LIKE
         if ours and repeats and (is_id or ours.marks_people):
             candidates[name] = (ours.agreements.sum(), is_id, -ours.rows_each)
-    return Roles(
-        ids, frozenset(prose), max(candidates, key=candidates.__getitem__, default=None)
-    )
+    groups = max(candidates, key=candidates.__getitem__, default=None)
+    return Roles(ids, frozenset(prose), groups)
 
 
 def _holds(table: Table, name: str) -> bool:
     return name in table.columns and kind_of(table.columns[name]) in ("number", "category")
 
 
-def _is_prose(table: Table, name: str) -> bool:
-    """Several words to a value, and most rows with a value that few others have."""
+def is_prose(table: Table, name: str) -> bool:
+    """Several words or tags to a value, and most rows with a value that few others have."""
     if table.columns[name].dtype != object:
         return False
-    distinct, numbers = table.factors(name)
-    counts = np.bincount(numbers[numbers >= 0])
-    if 2 * counts[counts >= FEWEST_ROWS].sum() > counts.sum() and len(distinct) < 0.3 * len(
-        numbers
-    ):
+    distinct = table.factors(name)[0]
+    if not has_rare_values(table, name) and len(distinct) < _MANY_TEXTS * table.n_rows:
         return False
-    return bool(np.mean([len(_WORD.findall(t)) for t in distinct[:200]]) >= _FEWEST_WORDS)
+    texts = distinct[:_MOST_TEXTS_READ]
+    has_lists = np.mean([bool(_LIST.search(text)) for text in texts]) >= _FEWEST_LISTS
+    return bool(has_lists or np.mean([len(_WORD.findall(t)) for t in texts]) >= _FEWEST_WORDS)
+
+
+def _is_read_by_spelling(name: str, holders: Sequence[Labelled]) -> bool:
+    """Whether text of rare values predicts the label. Numbers in disguise are refused."""
+    largest = holders[0].table
+    if _ID_NAME.search(name) or not has_rare_values(largest, name):
+        return False
+    cells = filter(None, largest.columns[name][:_MOST_ROWS_READ])
+    numerals = [re.sub(r"[^0-9]", "", cell)[-_MOST_DIGITS:] for cell in cells]
+    if all(numerals) and _is_in_file_order(np.array(numerals, float)):
+        return False
+    for table, sample in holders:
+        if any(order_predicts(values, sample) for values in hidden_numbers(table, name)):
+            raise _unreadable(table, name)
+    return any(spelling_predicts(table, name, sample) for table, sample in holders)
+
+
+def _unreadable(table: Table, name: str) -> ValueError:
+    problem = obstacle(table, name) or f"{table.factors(name)[0][0]!r:.60} is not one number."
+    return ValueError(
+        f"Column {name!r} holds numbers that predict the label, but cannot be read: {problem} "
+        "Give each number a column of its own, with nothing else in its cells. Or make the "
+        "column categorical, or leave it out."
+    )
+
+
+def _warn_if_it_predicts(name: str, holders: Sequence[Labelled]) -> None:
+    if _numbers_predict(name, holders):
+        warn(
+            f"{name!r} predicts the label, but is left out: its name, or its order in the "
+            "table, says that it is an id. If it is a measurement, rename it and shuffle "
+            "the rows."
+        )
+
+
+def _numbers_predict(name: str, holders: Sequence[Labelled]) -> bool:
+    numeric = [each for each in holders if kind_of(each.table.columns[name]) == "number"]
+    return any(order_predicts(table.columns[name], sample) for table, sample in numeric)
+
+
+def _is_in_file_order(values: np.ndarray) -> bool:
+    ranks = midranks(values[~np.isnan(values)])
+    return bool(
+        np.ptp(ranks) and abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > _IN_ORDER
+    )
 
 
 def _describe(table: Table, name: str) -> _Column | None:
@@ -135,15 +197,20 @@ def _may_be_ids(values: np.ndarray) -> bool:
 
 
 def _is_id(
-    name: str, column: _Column, ours: _Column | None, rows: Labelled, is_source: bool
+    name: str,
+    column: _Column,
+    ours: _Column | None,
+    holders: Sequence[Labelled],
+    is_source: bool,
 ) -> bool:
-    """`column` describes the larger sample, `rows`, and `ours` the target."""
+    """`column` describes the first and largest of `holders`, and `ours` the target."""
+    rows = holders[0]
     marks_people = column.marks_people or bool(ours and ours.marks_people)
     named = bool(_ID_NAME.search(name))
     if column.values is None:
         counts = np.bincount(column.numbers[column.numbers >= 0])
         if counts.max() < FEWEST_ROWS:  # No level could be learnt.
-            return column.rows_each < 1.5 or named or marks_people
+            return column.rows_each < _NEARLY_DISTINCT or named or marks_people
         suspect = named or marks_people
         return suspect and not (is_source and _levels_predict(column, rows.sample))
     n_values = len(column.values)
@@ -151,11 +218,18 @@ def _is_id(
         c and c.marks_people and c.agreements.max() >= _CONSTANT for c in (column, ours)
     )
     # Numbers given out in turn may follow the label, but only as the order of a file does.
-    in_turn = n_values >= _FEWEST_IN_TURN and np.ptp(column.values) + 1 < 1.5 * n_values
-    if named or (in_turn and (column.rows_each == 1 or exact)):
+    in_turn = (
+        n_values >= _FEWEST_IN_TURN and np.ptp(column.values) + 1 < _NEARLY_DISTINCT * n_values
+    )
+    is_counted = in_turn and column.rows_each == 1
+    if (
+        named
+        or (in_turn and exact)
+        or (is_counted and _is_in_file_order(rows.table.columns[name]))
+    ):
         return True
-    suspect = _is_long(column.values) or (exact and _is_arbitrary(column.values))
-    return suspect and not _order_predicts(column, rows.sample)
+    suspect = is_counted or _is_long(column.values) or (exact and _is_arbitrary(column.values))
+    return suspect and not _numbers_predict(name, holders)
 
 
 def _is_long(values: np.ndarray) -> bool:
@@ -204,35 +278,11 @@ def _agreements(table: Table, name: str, numbers: np.ndarray) -> np.ndarray:
     return np.array(found if beyond_chance else [])
 
 
-def _order_predicts(column: _Column, sample: Sample) -> bool:
-    """Whether labels differ between low and high values, with one row for each value."""
-    values, firsts = np.unique(column.numbers, return_index=True)
-    firsts = firsts[values >= 0]
-    return (
-        _explained(4 * np.arange(len(firsts)) // len(firsts), sample.take(firsts))[1]
-        < _SIGNIFICANT
-    )
-
-
 def _levels_predict(column: _Column, sample: Sample) -> bool:
     """Whether labels differ between levels, and not because each level is one person."""
     rows = np.flatnonzero(column.numbers >= 0)
-    share, p_value = _explained(column.numbers[rows], sample.take(rows))
+    share, p_value = explained(column.numbers[rows], sample.take(rows))
     people = column.marks_people and (
         column.agreements.mean() >= _MUCH_AGREEMENT or share >= _CONSTANT
     )
-    return p_value < _SIGNIFICANT and not people
-
-
-def _explained(bins: np.ndarray, sample: Sample) -> tuple[float, float]:
-    """The share of the labels' variance that lies between bins, and its p-value."""
-    counts = np.bincount(bins)
-    shares = [0.0]
-    for values in sample.outcome.response(sample.y).T:
-        centred = values - values.mean()
-        between = (np.bincount(bins, centred) ** 2 / counts).sum()
-        shares.append(between / (centred @ centred or 1))
-    share = min(max(shares), 1 - 1e-12)
-    freedom = (len(counts) - 1, max(len(bins) - len(counts), 1))
-    ratio = share / (1 - share) * freedom[1] / freedom[0]
-    return share, float(fdtrc(*freedom, ratio) * sample.outcome.n_heads)
+    return p_value < SIGNIFICANT and not people

@@ -1,15 +1,16 @@
 """One form for every table that a user may pass: named NumPy columns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from .._strings import fold
+from .._strings import as_text, fold
 
 Kind = Literal["number", "date", "category", "text", "vector", "sparse"]
 
+_EXACT_FLOATS = 2**53
 _KINDS: dict[str, Kind] = {"f": "number", "M": "date", "O": "category"}
 
 
@@ -27,7 +28,8 @@ class Table:
     original: Any = None  # as the user gave it, for the user's own estimator,
     origins: dict[str, int] = field(default_factory=dict)  # each column's place in that,
     positions: np.ndarray | None = None  # and which of its rows these are
-    _factors: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    types: dict[str, type] = field(default_factory=dict)  # bool or float, where that was lost
+    _known: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         columns = {name: values[rows] for name, values in self.columns.items()}
@@ -49,7 +51,10 @@ class Table:
         columns = {new[old]: values for old, values in self.columns.items()}
         declared = frozenset(new[old] for old in self.categorical if old in new)
         origins = {new[old]: place for old, place in self.origins.items() if old in new}
-        return replace(self, columns=columns, categorical=declared, origins=origins)
+        types = {new[old]: kind for old, kind in self.types.items() if old in new}
+        return replace(
+            self, columns=columns, categorical=declared, origins=origins, types=types
+        )
 
     def respelled(self, names: Collection[str]) -> "Table":
         """With any of `names` in place of a name that differs only in case or padding."""
@@ -58,9 +63,20 @@ class Table:
 
     def factors(self, name: str) -> tuple[list[Any], np.ndarray]:
         """A column's distinct values, and each row's number among them; -1 for a gap."""
-        if name not in self._factors:  # Each source's encoder, and the target's, will ask.
-            self._factors[name] = factorize(self.columns[name])
-        return self._factors[name]
+        return self.once(name, lambda: factorize(self.columns[name]))
+
+    def once(self, key: Any, work: Callable[[], Any]) -> Any:
+        """Each source's encoder, the target's and the report will ask the same of a column."""
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
+
+    def typed(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """Values that are no gaps, in the user's type: a table holds only floats and text."""
+        values = self.columns[name][rows]
+        if name in self.types:
+            values = values.astype(self.types[name])
+        return as_whole(values) if values.dtype.kind == "f" else values
 
 
 def factorize(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
@@ -76,6 +92,45 @@ def factorize(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
     return found, np.fromiter(map(number_of.__getitem__, cells), np.int64, len(cells))
 
 
+def spelled(values: np.ndarray) -> np.ndarray:
+    """Any column as text, with None for a gap."""
+    cells = values.tolist()
+    if values.dtype == object and set(map(type, cells)) <= {str, type(None)}:
+        return values
+    return np.fromiter(
+        (None if is_missing(v) else as_text(v) for v in cells), object, len(cells)
+    )
+
+
+def as_whole(values: np.ndarray) -> np.ndarray:
+    """Floats as integers, if all are. Gaps make floats of a column of whole numbers."""
+    is_whole = np.all(values == np.trunc(values)) and np.all(np.abs(values) < _EXACT_FLOATS)
+    return values.astype(np.int64) if is_whole else values
+
+
+def number_values(*vectors: np.ndarray | None) -> tuple[list[str], list[np.ndarray]]:
+    """The distinct ids or names in some vectors, and each value's number among them.
+
+    Numbers follow first appearance, so they say nothing of the values themselves.
+    """
+    known: dict[str, int] = {}
+    numbered = []
+    for vector in vectors:
+        values = [] if vector is None else vector.tolist()
+        numbers = {
+            value: known.setdefault(as_text(value), len(known))
+            for value in dict.fromkeys(values)
+        }
+        numbered.append(np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)))
+    return list(known), numbered
+
+
+def groups_of(table: Table, name: str) -> np.ndarray:
+    """Numbers for the groups that a column names. A row with a gap is a group of its own."""
+    numbers = table.factors(name)[1]
+    return number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))[1][0]
+
+
 def kind_of(values: Any) -> Kind | None:
     """A column's kind by its type, or None if it is all gaps and so could be of any."""
     if values.ndim == 2:
@@ -88,12 +143,6 @@ def kind_of(values: Any) -> Kind | None:
 def gaps(values: np.ndarray) -> np.ndarray:
     """Which values of a table's column are missing."""
     return np.equal(values, np.array(None)) if values.dtype == object else values != values
-
-
-def as_text(value: Any) -> str:
-    """One spelling for a value that may arrive as 7, 7.0 or "7"."""
-    whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value) if whole else value)
 
 
 def is_missing(value: Any) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .._strings import listed
 from .table import kind_of
 
 _MOST_ROWS_READ = 5_000
@@ -33,9 +34,9 @@ def mismatched_columns(
 
 def explain(names: list[str]) -> str:
     """What is wrong and why, for a warning or a report."""
-    shown = ", ".join(map(repr, names[:10])) + (" and more" if len(names) > 10 else "")
     return (
-        f"The source and the target are on very different scales in {shown}. The likely "
+        f"The source and the target are on very different scales in {listed(names)}. "
+        "The likely "
         "cause is different units, or a pipeline that transforms X but not X_source."
     )
 

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .._strings import fold
+from .._inference.summaries import FEWEST_ROWS, count_groups
+from .._strings import as_text, fold
 from .features import TOO_THIN, refuse_huge
-from .summaries import FEWEST_ROWS, count_groups
-from .table import Kind, Table, as_text, gaps
+from .table import Kind, Table, gaps, kind_of
+from .written import parse
 
 # The analysers of scikit-learn, and the lengths of their n-grams. Characters serve scripts
 # without spaces, inflected words and misspellings.
@@ -104,6 +105,8 @@ class VectorFeature:
 
     def encode(self, table: Table, role: str) -> np.ndarray:
         vectors = table.columns[self.name]
+        if kind_of(vectors) == "category":
+            vectors = parse(table, self.name, "vector", role)
         if gaps(vectors).all():
             return np.zeros((len(vectors), len(self.centre)))
         if vectors.shape[1:] != self.centre.shape:

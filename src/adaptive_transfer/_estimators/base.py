@@ -1,6 +1,5 @@
 """What the estimators share."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral
@@ -12,16 +11,18 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.frames import as_new_rows
-from .._data.labels import positive_index, refuse_other_order
 from .._data.novelty import NoveltyTally
 from .._data.table import Table
+from .._data.vectors import as_vector, refuse_gaps, refuse_other_order
 from .._evaluation.evaluation import Evaluation
 from .._evaluation.evaluator import Evaluator
+from .._labels.truth import class_number, respell
 from .._lazy import is_dask, map_rows
 from .._report.assessment import Assessment
 from .._report.report import Report
 from .._target.suggestion import draw_informative
 from .._threads import serial_blas
+from .._warnings import warn
 
 
 class Estimator(BaseEstimator):
@@ -54,6 +55,13 @@ class Classifier(ClassifierMixin, Estimator):
         if is_dask(X):
             return self._lazily("predict", X, self.classes_[:0])
         return self.classes_.take(self._class_numbers(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with labels in any spelling of `classes_`."""
+        guesses = np.asarray(self.predict(X))
+        labels = refuse_gaps(as_vector(y, "y", len(guesses), "X"), "y")
+        is_right = respell(labels, self.classes_.tolist()) == guesses
+        return float(np.average(is_right, weights=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -90,8 +98,8 @@ class TableEstimator(Estimator):
         _check_threshold(threshold)
         positive = self._positive
         if pos_label is not None:
-            positive = positive_index(self._model.outcome.classes, pos_label)
-        return Report(self._assess(), positive, float(threshold), by)
+            positive = class_number(pos_label, self._model.outcome.classes.tolist())
+        return Report(self._assess().facing(positive, float(threshold)), by)
 
     def evaluate(
         self, X: Any, y: Any = None, by: str | None = None, threshold: float = 0.5
@@ -108,14 +116,14 @@ class TableEstimator(Estimator):
                 "evaluate takes rows in memory. Use `atl evaluate` for large files."
             )
         model = self._model
-        table = as_new_rows(X, model.encoder, model.columns, type(self).__name__)
-        labels = None if y is None else _as_labels(y, X, table.n_rows)
+        table = self._new_rows(X)
+        refuse_other_order(y, "y", X, "X")
+        labels = None if y is None else as_vector(y, "y", table.n_rows, "X")
         subgroups = None if by is None else table.respelled([by]).columns.get(by)
         if by is not None and (y is None or subgroups is None or subgroups.ndim > 1):
             raise ValueError(f"by={by!r} needs labels, and must name a plain column of X.")
-        evaluator = Evaluator(
-            model, self._assess(), self._positive, float(threshold), by, self.n_jobs
-        )
+        assessment = self._assess().facing(self._positive, float(threshold))
+        evaluator = Evaluator(model, assessment, by, self.n_jobs)
         with serial_blas():
             means = model.means(table, self.n_jobs)
             evaluator.add(
@@ -155,7 +163,7 @@ class TableEstimator(Estimator):
         self.columns_ = model.columns
         self.left_out_ = dict(model.encoder.left_out)
         self.n_features_in_ = model.encoder.n_columns
-        if len(model.outcome.classes):
+        if isinstance(self, Classifier):
             self.classes_ = model.outcome.classes
         self.__dict__.pop("feature_names_in_", None)
         if model.encoder.named:
@@ -175,12 +183,17 @@ class TableEstimator(Estimator):
                 self._assessment = assessment = assessment()  # This lets go of the rows.
         return assessment
 
+    def _new_rows(self, X: Any) -> Table:
+        model = self._model
+        cheap = [feature.name for feature in model.features if feature.is_cheap_label]
+        return as_new_rows(X, model.encoder, model.columns, cheap, owner=type(self).__name__)
+
     def _table(self, X: Any) -> Table:
-        table = as_new_rows(X, self._model.encoder, self._model.columns, type(self).__name__)
-        tally = NoveltyTally(self._model.encoders)
+        table = self._new_rows(X)
+        tally = NoveltyTally(self._model.features)
         tally.add(table)
         for novelty in tally.novelties():
-            warnings.warn(novelty.message(), stacklevel=5)
+            warn(novelty.message())
         return table
 
     def _means(self, X: Any) -> np.ndarray:
@@ -190,19 +203,6 @@ class TableEstimator(Estimator):
 def _check_threshold(threshold: float) -> None:
     if not 0 < threshold < 1:
         raise ValueError(f"The threshold must be between 0 and 1, not {threshold}.")
-
-
-def _as_labels(y: Any, X: Any, n_rows: int) -> np.ndarray:
-    """One label for each row, or a gap."""
-    refuse_other_order(y, "y", X, "X")
-    if np.ma.isMaskedArray(y):
-        y = np.where(np.ma.getmaskarray(y), np.array(None), y.data.astype(object))
-    labels = np.asarray(
-        y.to_numpy() if hasattr(y, "to_numpy") else y, object if isinstance(y, list) else None
-    )
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"X has {n_rows} rows, but y has the shape {labels.shape}.")
-    return labels.ravel().astype(object) if labels.dtype.kind in "UT" else labels.ravel()
 
 
 def draw_seed(random_state: Any) -> int:

@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data.features import LARGEST_VALUE
 from .._data.frames import as_table
-from .._data.labels import as_vector, find_classes
+from .._data.vectors import as_vector, refuse_gaps
 from .._kernels.index import NeighborIndex, to_residuals
-from .._outcomes import BERNOULLI, Binary
+from .._labels.outcome import Labels, find_classes
+from .._labels.truth import encode_truth
 from .._paper.lepski import LepskiRule
 from .base import Classifier
 
@@ -73,19 +74,19 @@ class AdaptiveNeighborsClassifier(Classifier):
         if not (isinstance(self.sigma, Real) and self.sigma > 0):
             raise ValueError(f"sigma must be a positive number, not {self.sigma!r}.")
         X = self._as_points(X, reset=True)
-        y = as_vector(y, "y", len(X), "X")
-        classes = find_classes(y, most=2)
+        y = refuse_gaps(as_vector(y, "y", len(X), "X"), "y")
+        outcome = find_classes(Labels(y, size=len(y)), most=2)
         if np.ndim(thresholds):
             thresholds = as_vector(thresholds, "thresholds", len(X), "X")
         if not np.all((np.asarray(thresholds) >= 0) & (np.asarray(thresholds) <= 1)):
             raise ValueError("thresholds must be between 0 and 1.")
-        residuals = to_residuals(Binary(classes).encode(y), thresholds)
+        residuals = to_residuals(encode_truth(y, outcome), thresholds)
         order = np.arange(len(X))
         if self.shuffle:
             check_random_state(self.random_state).shuffle(order)
         rule = LepskiRule(NeighborIndex(X[order]), residuals[order], float(self.sigma))
         rule.prepare()
-        self.classes_ = classes
+        self.classes_ = outcome.classes
         self._rule = rule
         return self
 
@@ -95,9 +96,8 @@ class AdaptiveNeighborsClassifier(Classifier):
         return self._rule.stop(self._as_points(X), self.n_jobs)[0]
 
     def _probabilities(self, X: Any) -> np.ndarray:
-        return BERNOULLI.decode(
-            self._rule.probability(self._as_points(X), self.n_jobs)[:, None]
-        )
+        chances = self._rule.probability(self._as_points(X), self.n_jobs)
+        return np.column_stack([1 - chances, chances])
 
     def _class_numbers(self, X: Any) -> np.ndarray:
         return self._rule.says_one(self._as_points(X), self.n_jobs)

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._data.samples import Given, check_samples
+from .._labels.outcome import find_classes
 from .._lazy import is_dask
 from .._paper.model import PaperFit, PaperModel
 from .._report.paper import assess_paper
+from .._samples import Given, check_samples, check_tables
 from .base import Classifier, TableEstimator, draw_seed, stated_seed
 
 
@@ -71,7 +72,8 @@ class ATLClassifier(Classifier, TableEstimator):
                 "ATLClassifier keeps every source row in memory, so it cannot take a Dask "
                 "source. Use TransferClassifier, or pass X_source.compute()."
             )
-        samples = check_samples(Given(X, y, X_source, y_source), "two classes")
+        given = Given(X, y, X_source, y_source)
+        samples = check_samples(given, check_tables(given), partial(find_classes, most=2))
         fit = PaperFit(samples, self.shuffle, draw_seed(self.random_state), self.n_jobs)
         return self._adopt(
             fit.model, partial(assess_paper, fit, stated_seed(self.random_state))

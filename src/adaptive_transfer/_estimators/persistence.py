@@ -1,7 +1,6 @@
 """Estimators to model files, and back."""
 
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
@@ -10,7 +9,8 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._model_file import Contents, read_model, write_model
+from .._model_file import Contents, describe_old_rows, read_model, write_model
+from .._warnings import warn
 from .transfer import TransferEstimator
 
 _NAMES = {
@@ -29,8 +29,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     `AdaptiveNeighborsClassifier` holds the rows in which it finds neighbours.
     """
     contents = contents_of(model)
-    if isinstance(model, TransferEstimator) and contents.model.stored_rows:
-        warnings.warn(f"{path} holds {contents.model.disclosure()}.", stacklevel=2)
+    if rows := describe_old_rows(contents):
+        warn(f"{path} holds {rows}.")
     write_model(contents, path)
 
 
@@ -60,8 +60,9 @@ def _parameters(estimator: Any) -> dict[str, Any]:
     parameters = estimator.get_params(deep=False)
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None  # The fit has used it up.
-    if np.ndim(parameters.get("proxy_feature")):
-        parameters["proxy_feature"] = np.array(parameters["proxy_feature"], object)
+    for name in ("proxy_feature", "classes"):
+        if np.iterable(given := parameters.get(name)) and not isinstance(given, str):
+            parameters[name] = np.array(list(given), object)
     if (given := parameters.get("source_estimator")) is not None:
         parameters["source_estimator"] = _each(_describe_frozen, given)
     return parameters

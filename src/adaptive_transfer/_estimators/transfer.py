@@ -11,15 +11,19 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.samples import Given, Task, check_samples
 from .._data.table import Table
+from .._labels.outcome import Labels, find_classes, find_number
 from .._lazy import is_dask
+from .._outcomes import Outcome
+from .._report.recording import Origin
 from .._report.transfer import assess_transfer
+from .._samples import Given, check_samples, check_tables
 from .._source.external import ExternalLearner, frozen_source
 from .._source.fitting import Learner
 from .._source.model import Source
-from .._source.shared import whole_source
-from .._target.fitting import fit_target, score_target
+from .._source.shared import receive, whole_source
+from .._source.stage import score_sources
+from .._target.fitting import fit_target, prepare_target
 from .._target.model import TransferModel
 from .._threads import serial_blas
 from .base import Classifier, TableEstimator, draw_seed, stated_seed
@@ -30,7 +34,7 @@ class TransferEstimator(TableEstimator):
 
     __metadata_request__fit = dict.fromkeys(Given._fields[2:], True)
 
-    _task: ClassVar[Task]
+    _name: ClassVar[str]
 
     def __init__(
         self,
@@ -66,8 +70,8 @@ class TransferEstimator(TableEstimator):
             The rows with true labels.
         X_source, y_source : table and labels, or None
             The rows with cheap or borrowed labels. They may be Dask collections.
-            `y_source` may be a table with a column for each labeller, in which a gap
-            means that the labeller abstained.
+            `y_source` may be a table with a column for each labeller. A gap, or an answer
+            that names no class, is an abstention.
         source_names : array-like of shape (n_source_rows,), optional
             Which source each source row came from.
         sample_weight : array-like of shape (n_rows,), optional
@@ -79,21 +83,35 @@ class TransferEstimator(TableEstimator):
             measures on later rows than were fitted.
         """
         given = Given(
-            X, y, X_source, y_source, source_names, sample_weight, groups, groups_source, time
+            X,
+            y,
+            X_source=X_source,
+            y_source=y_source,
+            source_names=source_names,
+            sample_weight=sample_weight,
+            groups=groups,
+            groups_source=groups_source,
+            time=time,
         )
         seed = draw_seed(self.random_state)
-        frozen = self._frozen(X_source is not None)
+        frozen = self._frozen(has_rows=X_source is not None)
         learner, given = self._learner(given, bool(frozen), seed)
-        known = [np.asarray(getattr(each, "classes_", ())) for each in frozen.values()]
-        samples = check_samples(given, self._task, known)
+        tables = check_tables(given, self.proxy_feature)
         with serial_blas():
-            received = partial(_as_sources, frozen)
-            target = score_target(
-                samples, learner, received, self.proxy_feature, seed, self.n_jobs
-            )
-            model, held_out = fit_target(target)
-        given_seed = stated_seed(self.random_state)
-        return self._adopt(model, partial(assess_transfer, target, model, held_out, given_seed))
+            received = {
+                source.name: receive(source, tables.target, self.n_jobs)
+                for source in _as_sources(frozen, tables.visible)
+            }
+            shares = [scored.class_shares for scored in received.values()]
+            samples = check_samples(given, tables, self._find_outcome, shares)
+            sources = score_sources(samples, received, learner, seed, self.n_jobs)
+            target = prepare_target(samples, sources, seed, self.n_jobs)
+            model, cross_fitted = fit_target(target)
+        origin = Origin(self._name, stated_seed(self.random_state))
+        return self._adopt(model, partial(assess_transfer, target, model, cross_fitted, origin))
+
+    def _find_outcome(self, labels: Labels) -> Outcome:
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -156,6 +174,8 @@ class TransferClassifier(Classifier, TransferEstimator):
     proxy_feature : str, int, list or None, default=None
         The names or positions of columns that hold a cheap label or score and are known
         at prediction too. The source model does not see them.
+    classes : list or None, default=None
+        Every class, where the true labels may not show them all.
     random_state : int, RandomState or None, default=None
         Seeds the folds and the learners.
     n_jobs : int or None, default=None
@@ -164,7 +184,8 @@ class TransferClassifier(Classifier, TransferEstimator):
     Attributes
     ----------
     classes_ : ndarray
-        The target's labels, or the source's if those include all of the target's.
+        `classes`, sorted, or else the target's labels. If those are more than two, a
+        source's further class joins where the target could have missed it by chance.
     weights_ : dict of str to float
         The weight of each candidate in the model.
     columns_ : dict of str to str
@@ -183,7 +204,27 @@ class TransferClassifier(Classifier, TransferEstimator):
     'related'
     """
 
-    _task = "classes"
+    _name = "TransferClassifier"
+
+    def __init__(
+        self,
+        *,
+        source_estimator: Any = None,
+        proxy_feature: Any = None,
+        classes: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            source_estimator=source_estimator,
+            proxy_feature=proxy_feature,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.classes = classes
+
+    def _find_outcome(self, labels: Labels) -> Outcome:
+        return find_classes(labels, self.classes)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -194,8 +235,8 @@ class TransferClassifier(Classifier, TransferEstimator):
 class TransferRegressor(RegressorMixin, TransferEstimator):
     """The best predictor of a number from a few true values and many cheap or borrowed ones.
 
-    It has the stages, the parameters and the attributes of `TransferClassifier`. The
-    source's outcome may be in other units, on another scale, or classes.
+    It has the stages, parameters and attributes of `TransferClassifier`, but for its classes.
+    The source's outcome may be in other units, on another scale, or classes.
 
     Examples
     --------
@@ -206,7 +247,10 @@ class TransferRegressor(RegressorMixin, TransferEstimator):
     (100, 2)
     """
 
-    _task = "number"
+    _name = "TransferRegressor"
+
+    def _find_outcome(self, labels: Labels) -> Outcome:
+        return find_number(labels)
 
     def predict(self, X: Any) -> Any:
         """The expected value of each row. Lazy if X is."""

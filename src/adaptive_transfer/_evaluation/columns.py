@@ -7,11 +7,10 @@ import numpy as np
 
 from .._data.features import Feature
 from .._data.novelty import NoveltyTally
-from .._data.summaries import Profile
 from .._data.table import Table
-from .._outcomes import Binary, Number
+from .._inference.summaries import Profile
+from .._outcomes import Outcome, amount
 from .._report.assessment import Assessment, Finding
-from .._report.text import amount
 from .drift import Sizes, compare, restore
 
 _FEWEST_UNUSUAL = 3  # Any population has a stray row or two.
@@ -23,8 +22,11 @@ _MOST_EFFECTS = 20  # and for how many columns
 
 def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Profile]]:
     """The target's or, if the model has had no target rows, its largest source's."""
-    features = [*model.encoder.features, *(p.feature for p in getattr(model, "proxies", ()))]
-    sources = getattr(model, "sources", ())
+    features = [
+        *model.encoder.features,
+        *(f for each in model.labellers for f in each.features),
+    ]
+    sources = model.sources
     if not len(assessment.sample.rows) and sources:
         features = list(max(sources, key=lambda source: source.n_rows).encoder.features)
     return [
@@ -37,7 +39,7 @@ def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Pro
 
 
 def find_drift(
-    model: Any, assessment: Assessment, table: Table, positive: int, n_jobs: int | None
+    model: Any, assessment: Assessment, table: Table, n_jobs: int | None
 ) -> list[dict[str, Any]]:
     """An entry for each column that can be compared, the surest change first."""
     profiles = find_profiles(model, assessment)
@@ -64,7 +66,7 @@ def find_drift(
             means = model.means(some, n_jobs) if means is None else means
             values = restore(feature, profile, feature.read(some, "X"))
             as_before = replace(some, columns=some.columns | {feature.name: values})
-            effect = _effect(model.outcome, means, model.means(as_before, n_jobs), positive)
+            effect = _effect(assessment.outcome, means, model.means(as_before, n_jobs))
         entries.append(
             {
                 "column": feature.name,
@@ -81,25 +83,25 @@ def find_drift(
 
 
 def shown(entry: dict[str, Any], when: str) -> str:
-    return f"{entry[when]:.0%}" if entry["is_share"] else amount(entry[when], 4)
+    return f"{entry[when]:.0%}" if entry["is_share"] else amount(entry[when], digits=4)
 
 
-def about_drift(entry: dict[str, Any], is_number: bool) -> Finding:
+def about_drift(entry: dict[str, Any], outcome: Outcome) -> Finding:
     message = (
         f"{entry['column']!r} has drifted: its {entry['what']} was {shown(entry, 'before')} in "
         f"the fit, and is now {shown(entry, 'now')}."
     )
     if effect := entry["effect"]:
-        what = "prediction" if is_number else f"probability of {effect['class']!r}"
+        what = outcome.words.predicted.format(effect["class"])
         verb = "raises" if effect["shift"] > 0 else "lowers"
-        message += f" That {verb} the mean {what} by {amount(abs(effect['shift']), 2)}."
+        message += f" That {verb} the mean {what} by {amount(abs(effect['shift']), digits=2)}."
     return Finding("drift", (entry["column"],), message)
 
 
 def about_unusual(model: Any, table: Table) -> list[Finding]:
     """Numbers such as -999 may be too few to move a distribution, and still be no accident."""
     numbers = [name for name in table.columns if model.columns.get(name) == "number"]
-    tally = NoveltyTally(model.encoders)
+    tally = NoveltyTally(model.features)
     findings = []
     tally.add(table.only(numbers))
     for novelty in tally.novelties():
@@ -109,18 +111,13 @@ def about_unusual(model: Any, table: Table) -> list[Finding]:
     return findings
 
 
-def _effect(outcome: Any, now: np.ndarray, before: np.ndarray, positive: int) -> dict[str, Any]:
-    """The mean change of a prediction, and its mean size. Of classes, the most affected."""
-    changes = outcome.decode(now) - outcome.decode(before)
-    label = None
-    if not isinstance(outcome, Number):
-        head = (
-            positive if isinstance(outcome, Binary) else np.abs(changes.mean(axis=0)).argmax()
-        )
-        changes = changes[:, head]
-        label = outcome.classes.tolist()[head]
+def _effect(outcome: Outcome, now: np.ndarray, before: np.ndarray) -> dict[str, Any]:
+    """The mean change of a prediction, and its mean size, for the level that moves most."""
+    moves = outcome.expected(now) - outcome.expected(before)
+    level = max(outcome.shown, key=lambda level: abs(moves[:, level].mean()))
+    changes = moves[:, level]
     return {
-        "class": label,
+        "class": outcome.levels[level],
         "shift": float(changes.mean()),
         "size": float(np.abs(changes).mean()),
     }
@@ -128,5 +125,5 @@ def _effect(outcome: Any, now: np.ndarray, before: np.ndarray, positive: int) ->
 
 def _reads_the_original(model: Any) -> bool:
     """The user's own pipeline reads the table as it was given, so it would see no change."""
-    scorers = [s for source in getattr(model, "sources", ()) for s in source.scorers]
+    scorers = [s for source in model.sources for s in source.scorers]
     return any(hasattr(s, "estimator") and not s.scaler for s in scorers)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import kolmogorov, ndtr, xlogy
 
 from .._data.features import Feature
-from .._data.summaries import FEWEST_ROWS, Profile
+from .._inference.summaries import FEWEST_ROWS, Profile
 
 _GRID_SLACK = 0.005  # Quantiles are a hundredth apart.
 _WELL_KNOWN = 2 * FEWEST_ROWS  # rows, from which a level was not named by luck

@@ -2,8 +2,20 @@
 
 from typing import Any
 
+from .._outcomes import Outcome
 from .._report.document import Document
-from .._report.text import Table, flag_line, list_lines, metric_table, subgroup_lines, wrap
+from .._report.text import (
+    Figures,
+    flag_line,
+    in_brackets,
+    list_lines,
+    metric_table,
+    reading_lines,
+    subgroup_lines,
+    table_lines,
+    wrap,
+)
+from .._strings import listed
 from .columns import shown
 
 _MOST_NAMED = 5  # columns, in the headline
@@ -15,39 +27,38 @@ class Evaluation(Document):
     Print it, leave it at the end of a notebook cell, or call a method.
     """
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, Any], outcome: Outcome) -> None:
         status, lead = _judge(data)
-        super().__init__({"status": status, "headline": " ".join(lead), "lead": lead} | data)
+        super().__init__(
+            {"status": status, "headline": " ".join(lead), "lead": lead} | data, outcome
+        )
 
     def to_html(self) -> str:
-        from .._report.page import render_page  # Only a page needs its libraries.
-
-        data = self._data
-        values = {"table": _table(data), "basis": _basis(data), "shown": shown}
-        return render_page("evaluation.html", data=data, **data, **values)
+        table = _table(self._data, self._outcome)
+        return self._page("evaluation.html", table=table, basis=_basis(self._data), shown=shown)
 
     def _lines(self) -> list[str]:
         data = self._data
         lines = [*wrap(data["headline"]), _basis(data)]
         notes = list(data["notes"])
-        if table := _table(data):
-            lines += ["", " " * 20 + "".join(f"{title:<30}" for title in table)]
-            for name in table["New rows"]:
-                cells = (
-                    "{} ({})".format(*row[name]).removesuffix(" ()") for row in table.values()
-                )
-                lines.append(f"  {name:<18}" + "".join(f"{cell:<29} " for cell in cells))
-            lines += subgroup_lines(data)
+        if table := _table(data, self._outcome):
+            rows = [
+                [name, *(in_brackets(*figures[name]) for figures in table.values())]
+                for name in table["New rows"]
+            ]
+            lines += ["", *table_lines([["", *table], *rows])]
+            lines += subgroup_lines(data, self._outcome)
             notes += filter(None, [flag_line(data)])
+        lines += reading_lines(data)
         messages = [finding["message"] for finding in data["findings"]]
         return [*lines, *list_lines("Worth a look", messages), *list_lines("Notes", notes)]
 
 
 def _judge(data: dict[str, Any]) -> tuple[str, list[str]]:
     kinds = {finding["kind"] for finding in data["findings"]}
-    names = [repr(name) for finding in data["findings"] for name in finding["columns"]]
-    listed = ", ".join(names[:_MOST_NAMED]) + " and more" * (len(names) > _MOST_NAMED)
-    columns = [f"The new rows differ from those of the fit in {listed}."] if names else []
+    names = [name for finding in data["findings"] for name in finding["columns"]]
+    differ = f"The new rows differ from those of the fit in {listed(names, _MOST_NAMED)}."
+    columns = [differ] if names else []
     if "drift" in data["checks"] and not names:
         columns = ["No drift was found in the columns that were checked."]
     if "worse" not in data["checks"]:
@@ -71,11 +82,11 @@ def _judge(data: dict[str, Any]) -> tuple[str, list[str]]:
     ]
 
 
-def _table(data: dict[str, Any]) -> Table:
+def _table(data: dict[str, Any], outcome: Outcome) -> Figures:
     if not data.get("calibration"):
         return {}
     expected = {"Expected by the report": data["expected"]} if data["expected"] else {}
-    return metric_table({"New rows": data["metrics"], **expected})
+    return metric_table({"New rows": data["metrics"], **expected}, outcome)
 
 
 def _basis(data: dict[str, Any]) -> str:

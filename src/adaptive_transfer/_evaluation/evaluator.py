@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from .._data.features import learn_feature
-from .._data.proxy import class_named
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS
-from .._data.table import Table, as_text, factorize, is_missing
-from .._inference.metrics import Predictions, measure
-from .._inference.subgroups import MOST_VALUES, describe_subgroups, summarize_subgroups
-from .._outcomes import Binary, Number, Outcome
+from .._data.table import Table, factorize
+from .._data.vectors import present
+from .._inference.summaries import FEWEST_ROWS
+from .._labels.truth import encode_truth, is_given
+from .._outcomes import Predictions, Sample
 from .._report.assessment import Assessment, Finding, can_judge
 from .._report.performance import describe_outcome, performance
+from .._report.subgroups import MOST_VALUES, describe_subgroups, summarize_subgroups
+from .._strings import listed
 from .columns import about_drift, about_unusual, find_drift
 from .evaluation import Evaluation
 from .holding import about_level, about_loss
@@ -34,20 +34,16 @@ class Evaluator:
         self,
         model: Any,
         assessment: Assessment,
-        positive: int | None,
-        threshold: float,
         by: str | None,
         n_jobs: int | None,
     ) -> None:
         self._model = model
         self._assessment = assessment
         self._n_jobs = n_jobs
-        self._positive = (
-            1 if positive is None or not isinstance(model.outcome, Binary) else positive
-        )
-        self._threshold = threshold
+        self._outcome = assessment.outcome
         self._by = by
         self._has_labels = False
+        self._readings: dict[str, dict[str, Any]] = {}
         wide = [f for encoder in model.encoders for f in encoder.wide if f.kind == "vector"]
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
@@ -58,54 +54,61 @@ class Evaluator:
     ) -> None:
         """A row whose label is a gap counts for drift alone."""
         self._features.add(table.columns, table.n_rows)
+        for labeller in self._model.labellers:
+            earlier = self._readings.get(labeller.name, {"abstentions": 0})
+            self._readings[labeller.name] = labeller.reading(table) | {"kind": "proxy"}
+            self._readings[labeller.name]["abstentions"] += earlier["abstentions"]
         if labels is not None:
             self._has_labels = True
-            y = _encode(self._model.outcome, labels)
-            columns = {"y": y, "means": means} | ({} if by is None else {"by": by})
-            known = ~np.isnan(y)
-            self._labelled.add({k: v[known] for k, v in columns.items()}, int(known.sum()))
+            known = is_given(labels)
+            y = encode_truth(present(labels[known]), self._outcome)
+            columns = {"y": y, "means": means[known]} | (
+                {} if by is None else {"by": by[known]}
+            )
+            self._labelled.add(columns, len(y))
 
     def finish(self) -> Evaluation:
         model = self._model
         assessment = self._assessment
-        outcome = self._model.outcome
+        outcome = self._outcome
         if not self._features.n_seen:
             raise ValueError("There are no rows to evaluate.")
         columns = self._features.sample()
         table = Table(columns, next(iter(columns.values())).shape[0] if columns else 0)
-        drift = find_drift(model, assessment, table, self._positive, self._n_jobs)
+        drift = find_drift(model, assessment, table, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
         steady = [entry["column"] for entry in drift if not entry["drifted"]]
         checks: dict[str, list[Finding]] = {}
         data = self._measure(checks) if self._has_labels else {}
         if drift:
-            checks["drift"] = [about_drift(e, isinstance(outcome, Number)) for e in drifted]
+            checks["drift"] = [about_drift(e, outcome) for e in drifted]
             checks["unusual values"] = about_unusual(model, table.only(steady))
         return Evaluation(
             {
                 "estimator": assessment.estimator,
-                **describe_outcome(outcome, self._positive, self._threshold),
+                **describe_outcome(outcome),
                 "rows": self._features.n_seen,
                 "labelled_rows": self._labelled.n_seen,
                 **data,
+                "readings": list(self._readings.values()),
                 "drift": drift,
                 "findings": [f.to_dict() for found in checks.values() for f in found],
                 "checks": list(checks),
                 "notes": self._notes([entry["column"] for entry in drift], "worse" in checks),
-            }
+            },
+            outcome,
         )
 
     def _measure(self, checks: dict[str, list[Finding]]) -> dict[str, Any]:
         """The figures that need labels. The checks that can be made are added to `checks`."""
         assessment = self._assessment
-        outcome = self._model.outcome
+        outcome = self._outcome
         rows = self._labelled.sample()
         new = expected = None
         if len(rows["y"]) >= _FEWEST_LABELS:
-            new = Predictions(rows["means"], Sample.simple(outcome, rows["y"]), self._threshold)
-            new = new.oriented(self._positive)
+            new = Predictions(rows["means"], Sample.simple(outcome, rows["y"]))
         if assessment.held_out:
-            expected = assessment.predictions("model", self._threshold).oriented(self._positive)
+            expected = assessment.predictions()
         if (
             new
             and expected
@@ -117,7 +120,7 @@ class Evaluator:
         return {
             "measured_rows": len(rows["y"]),
             **performance(outcome, new),
-            "expected": measure(expected) if expected else None,
+            "expected": expected.measure() if expected else None,
             "by": self._by,
             "subgroups": self._subgroups(rows["by"], new)
             if new and self._by is not None
@@ -134,23 +137,17 @@ class Evaluator:
         if isinstance(feature, str):
             raise ValueError(f"There are no subgroups of {name!r}: it {feature}.")
         summary = summarize_subgroups(feature, feature.read(table, "X"), new)
-        return describe_subgroups(summary, new.sample.outcome, 1)
+        return describe_subgroups(summary, new.outcome)
 
     def _notes(self, compared: list[str], is_judged: bool) -> list[str]:
         """What could not be checked."""
         assessment = self._assessment
-        notes = []
+        notes = list(assessment.notes)
         others = [name for name in self._model.columns if name not in compared]
-        if assessment.is_version_1:
+        if others:
             notes.append(
-                "This model was fitted by a version before 0.3, so its file lacks the "
-                "summaries of columns that a check of drift needs. Fit it again for that."
-            )
-        elif others:
-            shown = ", ".join(map(repr, others[:10])) + " and more" * (len(others) > 10)
-            notes.append(
-                f"Drift was not checked in {shown}. The check leaves out times, text, vectors, "
-                "and columns that hardly varied in the fit."
+                f"Drift was not checked in {listed(others)}. The check leaves out times, text, "
+                "vectors, and columns that hardly varied in the fit."
             )
         if not len(assessment.sample.rows):
             notes.append(
@@ -165,33 +162,3 @@ class Evaluator:
                 "If they were chosen by a score or a cheap label, the comparison does not hold."
             )
         return notes
-
-
-def _encode(outcome: Outcome, labels: np.ndarray) -> np.ndarray:
-    """The labels as `y`, with NaN for a gap."""
-    if isinstance(outcome, Number):
-        try:
-            y = np.array(
-                [np.nan if is_missing(v) else v for v in labels]
-                if labels.dtype == object
-                else labels,
-                float,
-            )
-        except (TypeError, ValueError):
-            raise ValueError(
-                "The model predicts a number, so the labels must be numbers."
-            ) from None
-        if np.isinf(y).any():
-            raise ValueError("The labels hold an infinite value.")
-        return y
-    distinct, numbers = factorize(labels)
-    exact = {label: number for number, label in enumerate(outcome.classes.tolist())}
-    codes = [
-        np.nan if is_missing(v) else exact.get(v, class_named(v, outcome)) for v in distinct
-    ]
-    if None in codes:
-        raise ValueError(
-            f"The label {as_text(distinct[codes.index(None)])!r} is not one of the model's "
-            f"classes, {outcome.classes.tolist()[:20]}."
-        )
-    return np.array([*codes, np.nan], float)[numbers]

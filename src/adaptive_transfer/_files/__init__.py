@@ -1,6 +1,5 @@
 """Text, JSON, Parquet and Excel files to columns of NumPy arrays, and back."""
 
-from .labels import read_labels
 from .names import find_column
 from .parts import find_parts, read_partition
 from .paths import STANDARD_STREAM, files_behind
@@ -13,7 +12,6 @@ __all__ = [
     "find_column",
     "find_parts",
     "read_header",
-    "read_labels",
     "read_partition",
     "read_tables",
     "stream_table",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .cells import GAPS, read_cell
+from .._notation.cells import GAPS, read_cell
 from .database import literal
 
 IS_GAP = f"""CREATE MACRO is_gap(cell) AS
@@ -23,6 +23,10 @@ _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _ISO_TIME = r"[ T]\d\d:\d\d:\d\d(\.\d{1,6})?"
 _PLAIN = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
 _N_CELLS_READ = 20
+_MANY_VALUES = 50  # among the first rows: labels that differ so much are no class codes
+_WITH_COMMAS = (
+    r"regexp_replace(regexp_replace({}, '\s*([\[\],])\s*', '\1', 'g'), '\s+', ',', 'g')"
+)
 _AS_DOUBLE = "try_cast({} AS DOUBLE)"
 _HAS_UNDERSCORE = "contains({}, '_')"  # DuckDB reads 1_0 as 10.
 
@@ -45,6 +49,10 @@ def choose_cast(
     sql_type: str, sample: Sequence[str], kind: str | None, has_points: bool
 ) -> Cast | None:
     """The cast that a column's type or first cells suggest, if it suits `kind`."""
+    if kind == "label":
+        are_amounts = len(set(sample)) > _MANY_VALUES or sql_type not in ("VARCHAR", "BOOLEAN")
+        cast = choose_cast(sql_type, sample, None, has_points) if are_amounts else None
+        return cast if cast and cast.kind == "number" else None
     if kind in ("category", "text"):
         return None
     cast = (
@@ -90,7 +98,10 @@ def _cast_text(sample: Sequence[str], kind: str | None, has_points: bool) -> Cas
     cells = cells[:_N_CELLS_READ]
     shapes = {read_cell(cell).shape for cell in cells}
     if kind == "vector" or shapes == {"vector"}:
-        return Cast("vector", "vector", "try({}::DOUBLE[])", "regexp_matches({}, '[_\"'']')")
+        has_commas = all("," in cell for cell in cells)
+        listed = "{}" if has_commas else _WITH_COMMAS
+        doubt = "regexp_matches({}, '[_\"'']')"
+        return Cast("vector", "vector", f"try({listed}::DOUBLE[])", doubt)
     if kind != "date" and all(map(_PLAIN.fullmatch, cells)):
         return _cast_number(shapes, kind, has_points)
     if all(re.fullmatch(_ISO_DAY, cell) for cell in cells):  # No pattern: they are slow.

@@ -24,6 +24,8 @@ class JsonRecords(TableFile):
         ).fetchall()
         if not keys or all(types == ["OBJECT"] for _, types in keys):
             raise ValueError(f"{title} holds no rows. JSON needs one object for each row.")
+        if any(not key for key, _ in keys):
+            raise ValueError(f'{title} has an empty key, "". Give that column a name.')
         self.names = name_columns([key for key, _ in keys], title)
         self.types = [_sql_type(set(types or ())) for _, types in keys]
         columns = ", ".join(

@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
-from .._strings import fold
-from .formulas import restored
+from .._notation.formulas import restored
+from .._strings import fold, listed
 
 MOST_COLUMNS = 10_000
 
@@ -20,11 +20,11 @@ def require(wanted: Iterable[str], names: Sequence[str], where: str) -> None:
     if absent := [name for name in wanted if fold(name) not in known]:
         near = difflib.get_close_matches(fold(absent[0]), known)
         hint = (
-            f"Did you mean {_listed([known[key] for key in near])}?"
+            f"Did you mean {listed([known[key] for key in near])}?"
             if near
-            else f"The columns are {_listed(list(known.values()))}."
+            else f"The columns are {listed(list(known.values()))}."
         )
-        raise ValueError(f"There is no column {_listed(absent)} in {where}. {hint}")
+        raise ValueError(f"There is no column {listed(absent)} in {where}. {hint}")
 
 
 def name_columns(header: Sequence[str], path: str) -> list[str]:
@@ -38,7 +38,3 @@ def name_columns(header: Sequence[str], path: str) -> list[str]:
             raise ValueError(f"{path} has two columns named {name!r}. Rename one.")
         names[fold(name)] = name
     return list(names.values())
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)

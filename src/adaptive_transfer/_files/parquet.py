@@ -3,6 +3,7 @@
 import base64
 from pathlib import Path
 
+from .._strings import fold
 from .arrow_schema import ticks_per_second
 from .database import Database, exact_path, literal
 from .names import find_column, name_columns
@@ -23,8 +24,8 @@ class Parquet(TableFile):
         durations = [self._durations(file) for file in parts]
         columns = {}  # the SQL for each, and its type
         for i, (name, sql_type, *_) in enumerate(described):
-            if any(name in found for found in durations):
-                ticks = [found.get(name, 1) for found in durations]
+            if any(fold(name) in found for found in durations):
+                ticks = [found.get(fold(name), 1) for found in durations]
                 columns[f"c{i} / {ticks}[file_index::INT + 1]"] = "DOUBLE"
             elif sql_type == "INTERVAL":
                 columns[f"epoch(c{i})"] = "DOUBLE"
@@ -61,4 +62,5 @@ class Parquet(TableFile):
             f"SELECT value FROM parquet_kv_metadata({exact_path(file)}) "
             "WHERE key = 'ARROW:schema'"
         ).fetchall()
-        return ticks_per_second(base64.b64decode(stored[0][0])) if stored else {}
+        ticks = ticks_per_second(base64.b64decode(stored[0][0])) if stored else {}
+        return {fold(name): count for name, count in ticks.items()}

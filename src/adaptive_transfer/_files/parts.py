@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from .cells import as_category, read_cell
+from .._notation.cells import as_category, read_cell
 from .paths import format_of
 
 Parts = dict[Path, dict[str, str]]  # each file, and the values that its folders give it

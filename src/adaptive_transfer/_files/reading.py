@@ -24,13 +24,15 @@ def read_tables(
     encoding: str = "utf-8",
     categorical: Sequence[str] = (),
     text: Sequence[str] = (),
+    labels: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> list[NamedColumns]:
     """Read the files of one fit, so that a column has one name and type in all.
 
     `categorical` columns are categories whatever they hold. `text` columns are only
-    trimmed, with None for a blank cell. `ignore` columns are left out. A column of lists
-    of numbers comes as a 2-D array, with a row of NaN for a gap.
+    trimmed, with None for a blank cell. `labels` are text too, with None for a marker such as
+    NA, unless they are clearly amounts. `ignore` columns are left out. A column of lists of
+    numbers comes as a 2-D array, with a row of NaN for a gap.
     """
     files = list(dict.fromkeys(map(Path, paths)))
     where = " or ".join(map(title_of, files))
@@ -38,9 +40,10 @@ def read_tables(
         db.run(IS_GAP)
         opened = [open_table(path, db, encoding) for path in files]
         names = [name for file in opened for name in file.names]
-        require([*categorical, *text, *ignore], names, where)
+        require([*categorical, *text, *labels, *ignore], names, where)
         spelling = {fold(name): name for name in reversed(names)}
         kinds = {fold(name): "category" for name in categorical}
+        kinds |= {fold(name): "label" for name in labels}
         kinds |= {fold(name): "text" for name in text}
         ignored = set(map(fold, ignore))
 
@@ -84,9 +87,9 @@ def stream_table(
 ) -> Iterator[tuple[NamedColumns, NamedColumns]]:
     """Yield one or more batches of (features, kept columns), under the names given.
 
-    `kinds` says whether each feature is a "number", "date", "category", "text" or "vector".
-    A vector is a 2-D array, one wide if it is all gaps. The whole file is checked before the
-    first batch. Kept integers and booleans come as masked arrays if they have gaps.
+    `kinds` says whether each feature is a "number", "date", "category", "text", "label" or
+    "vector". A vector is a 2-D array, one wide if it is all gaps. The whole file is checked
+    before the first batch. Kept integers and booleans come as masked arrays if they have gaps.
     """
     with database(f"Cannot read {title_of(Path(path))}") as db:
         db.run(IS_GAP)

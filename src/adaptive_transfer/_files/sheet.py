@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from .._notation.cells import GAPS, as_category, as_trimmed, read_cell
+from .._notation.survey import Found, Refusal, Survey
 from .casts import Cast, choose_cast, text_sql, unchanged_sql
-from .cells import GAPS, as_category, as_text, read_cell
 from .database import literal
-from .survey import Found, Refusal, Survey
 from .table_file import TableFile
 
 _CELLS_PER_BATCH = 2_000_000
 _FEWEST_ROWS_PER_BATCH = 8192  # Each query is planned anew, which is slow for wide tables.
 _MOST_LEVELS = 4096  # of a column that is fetched as codes
 _LARGEST_EXACT = 2**53  # A float would round a larger id.
-_DTYPES = {"number": "float64", "date": "datetime64[us]", "category": "O", "text": "O"}
+_DTYPES = {"number": "float64", "date": "datetime64[us]"}
 
 Columns = dict[int, np.ndarray]  # by position in the file
 
@@ -23,8 +23,8 @@ Columns = dict[int, np.ndarray]  # by position in the file
 class Sheet:
     """A table in which column `v3` is the file's fourth, cast or as text, and `k3` its copy.
 
-    `kinds` maps a position to "number", "date", "vector", "category" or "text", or to None
-    while that is unknown. `kept` columns are loaded besides, as they are.
+    `kinds` maps a position to "number", "date", "vector", "category", "text" or "label", or
+    to None while that is unknown. `kept` columns are loaded besides, as they are.
     """
 
     def __init__(
@@ -57,12 +57,16 @@ class Sheet:
                     features[i] = _with_gaps(batch[f"v{i}"])
                 else:
                     cells, codes = self._distinct(i, batch[f"v{i}"])
-                    features[i] = np.array([*map(readers[i], cells)], _DTYPES[kinds[i]])[codes]
+                    features[i] = np.array(
+                        [*map(readers[i], cells)], _DTYPES.get(kinds[i], "O")
+                    )[codes]
             kept = {i: _as_kept(batch[f"k{i}"], self.file.types[i]) for i in copies}
             yield vectors | features, vectors | kept
 
     def _needs_loading_as(self, column: int, kind: str) -> bool:
-        return self._casts[column].kind != kind if column in self._casts else kind == "vector"
+        if column not in self._casts:
+            return kind == "vector"
+        return kind not in (self._casts[column].kind, "label")
 
     def _load(self, kinds: Mapping[int, str | None]) -> None:
         self._casts = {i: cast for i in kinds if (cast := self._cast(i, kinds[i]))}
@@ -179,9 +183,11 @@ class Sheet:
     def _reader(self, column: int, kind: str, advice: str) -> Callable[[str], Any]:
         """What turns a column's cells into values, once it is sure that each has one."""
         if column in self._casts or kind in ("category", "text"):
-            return as_category if kind == "category" else as_text
+            return as_category if kind == "category" else as_trimmed
         survey = self.surveys[column]
         try:
+            if kind == "label":
+                return survey.label_reader(self.surveys.values(), self.file.separator)
             survey.check(kind, advice)
             if kind == "vector":  # Else it would have been cast.
                 raise Refusal("[]", f"is not a {kind}. {advice}")

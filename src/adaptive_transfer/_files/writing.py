@@ -11,8 +11,8 @@ from typing import BinaryIO
 import numpy as np
 
 from .._atomic import replacing
+from .._notation.formulas import defused, defused_in_sql
 from .database import Database, database, identifier, literal
-from .formulas import defused, defused_in_sql
 from .paths import STANDARD_STREAM, format_of, format_suffix
 
 _OPTIONS = {
@@ -41,7 +41,7 @@ def write_table(batches: Iterable[Mapping[str, np.ndarray]], path: Path | None) 
     if path and path.suffix.lower() == ".gz":
         options += ", COMPRESSION gzip"
     with database(f"Cannot write {path or 'the output'}") as db, _opened(path) as destination:
-        columns = _spool(db, batches, for_spreadsheets=form in ("csv", "tsv"))
+        columns = _spool(db, batches, form)
         # DuckDB's threads outlive an interrupt, so they write only in its own folder.
         finished = db.folder / "output"
         db.run(f"COPY (SELECT {columns} FROM spool) TO {literal(finished)} ({options})")
@@ -60,10 +60,9 @@ def _opened(path: Path | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
 
 
-def _spool(
-    db: Database, batches: Iterable[Mapping[str, np.ndarray]], for_spreadsheets: bool
-) -> str:
+def _spool(db: Database, batches: Iterable[Mapping[str, np.ndarray]], form: str) -> str:
     """Gather the batches in the table `spool`, and give the SQL for its columns."""
+    for_spreadsheets = form in ("csv", "tsv")
     names: list[str] = []
     for batch in batches:
         action = "INSERT INTO spool" if names else "CREATE TABLE spool AS"
@@ -76,6 +75,8 @@ def _spool(
             scanned, column = _scannable(batch[name], f"c{i}")
             if for_spreadsheets and batch[name].dtype.kind in "OU":
                 column = defused_in_sql(column)
+            if form.startswith("json") and batch[name].dtype.kind == "f":
+                column = _as_json(column, is_list=batch[name].ndim > 1)
             arrays |= scanned
             columns.append(f"{column} AS c{i}")
         db.connection.register("batch", arrays)
@@ -84,6 +85,13 @@ def _spool(
         raise ValueError("There are no columns to write.")
     titles = map(defused, names) if for_spreadsheets else names
     return ", ".join(f"spool.c{i} AS {identifier(title)}" for i, title in enumerate(titles))
+
+
+def _as_json(column: str, is_list: bool) -> str:
+    """JSON has no number for infinity, so that is written as text."""
+    if is_list:
+        return f"list_transform({column}, lambda x: {_as_json('x', is_list=False)})"
+    return f"if(isfinite({column}), to_json({column}), to_json({column}::VARCHAR))"
 
 
 def _scannable(values: np.ndarray, name: str) -> tuple[dict[str, np.ndarray], str]:

@@ -1,1 +1,1 @@
-"""Estimates from labelled rows, with intervals that follow their weights and groups."""
+"""Estimates and intervals that follow weights and groups. They know no outcome."""

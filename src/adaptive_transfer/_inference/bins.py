@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS, count_groups
+from .sampling import Sampling
+from .summaries import FEWEST_ROWS, count_groups
 
 
 def midranks(values: np.ndarray) -> np.ndarray:
@@ -32,14 +32,13 @@ def bin_means(bins: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.n
     return np.bincount(bins, weights * values) / np.bincount(bins, weights)
 
 
-def weighted_bins(x: np.ndarray, sample: Sample, n_bins: int) -> np.ndarray:
-    """Mean x, mean label and row count in bins of x, each of enough groups to be stored."""
+def weighted_bins(x: np.ndarray, y: np.ndarray, sample: Sampling, n_bins: int) -> np.ndarray:
+    """Mean x, mean y and row count in bins of x, each of enough groups to be stored."""
     if len(np.unique(sample.groups)) < FEWEST_ROWS:
         return np.zeros((3, 0))
     bins = merge_small(even_bins(x, n_bins), sample.groups)
-    return np.array(
-        [*(bin_means(bins, v, sample.weights) for v in (x, sample.y)), np.bincount(bins)]
-    )
+    means = [bin_means(bins, values, sample.weights) for values in (x, y)]
+    return np.array([*means, np.bincount(bins)])
 
 
 def blur(values: np.ndarray, scale: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from .._data.sample import Sample, effective_size
+from .sampling import Sampling, effective_size
 
 Interval = dict[str, Any]  # estimate, low and high
 
@@ -18,19 +18,22 @@ Interval = dict[str, Any]  # estimate, low and high
 # independent rows. The coverage study in `benchmarks` checks this allowance.
 FOLD_WIDENING = 1.2
 
+ENDS = ("estimate", "low", "high")
+NORMAL_QUANTILE = 1.96
+
 
 def unknown() -> Interval:
     return {"estimate": None, "low": None, "high": None}
 
 
-def proportion(hits: np.ndarray, sample: Sample, widening: float) -> Interval:
+def proportion(hits: np.ndarray, sample: Sampling, widening: float) -> Interval:
     """Wilson's interval, at the smaller of two effective sample sizes."""
     if not len(sample.rows):
         return unknown()
     share, influence = linearize(hits, sample)
     spread = variance(influence, sample)
     matching = share * (1 - share) / spread if spread > 1e-20 else sample.size
-    pull = (1.96 * widening) ** 2 / min(effective_size(sample.weights), matching)
+    pull = (NORMAL_QUANTILE * widening) ** 2 / min(effective_size(sample.weights), matching)
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     low = max(centre - half, 0.0)
@@ -38,28 +41,30 @@ def proportion(hits: np.ndarray, sample: Sample, widening: float) -> Interval:
     return {"estimate": share, "low": float(min(low, share)), "high": float(max(high, share))}
 
 
-def mean(values: np.ndarray, sample: Sample, widening: float) -> Interval:
+def mean(values: np.ndarray, sample: Sampling, widening: float) -> Interval:
     estimate, influence = linearize(values, sample)
     return around(estimate, widening * margin(influence, sample))
 
 
-def positive_mean(values: np.ndarray, sample: Sample, widening: float) -> Interval:
+def positive_mean(values: np.ndarray, sample: Sampling, widening: float) -> Interval:
     """On the log scale, because losses are skewed."""
-    estimate, influence = linearize(values + 1e-12, sample)
+    estimate, influence = linearize(values, sample)
+    if not estimate:
+        return around(0, 0)
     return around(np.log(estimate), widening * margin(influence, sample) / estimate, np.exp)
 
 
-def linearize(values: np.ndarray, sample: Sample) -> tuple[float, np.ndarray]:
+def linearize(values: np.ndarray, sample: Sampling) -> tuple[float, np.ndarray]:
     """The weighted mean, and each row's influence on it."""
     estimate = float(np.average(values, weights=sample.weights))
     return estimate, sample.weights * (values - estimate) / sample.weights.sum()
 
 
-def variance(influence: np.ndarray, sample: Sample) -> float:
+def variance(influence: np.ndarray, sample: Sampling) -> float:
     return float(np.square(np.bincount(sample.groups, influence)).sum())
 
 
-def margin(influence: np.ndarray, sample: Sample) -> float:
+def margin(influence: np.ndarray, sample: Sampling) -> float:
     """Half the width of Student's interval, with the groups as its independent units."""
     freedom = max(effective_size(np.bincount(sample.groups, sample.weights)) - 1, 1)
     return float(

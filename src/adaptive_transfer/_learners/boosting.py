@@ -1,11 +1,12 @@
 """Gradient boosting, by LightGBM."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.summaries import FEWEST_ROWS
-from .trees import Booster
+from .._inference.summaries import FEWEST_ROWS
+from .trees import Booster, parse_booster
 
 COMMON_SETTINGS = {
     "verbosity": -1,
@@ -16,6 +17,10 @@ COMMON_SETTINGS = {
     "lambda_l2": 5,
 }
 
+_TINY = 1e-30
+_LEAST_LOG = -745.0  # of a float
+_PATIENCE = 1.5  # rounds with no gain, times the learning rate
+_LEAST_GAIN = 1e-5
 _BINNED_ROWS = 20_000  # are plenty for quantiles,
 _RARE_ROWS = 50  # with up to this many more for each column's rare values or gaps
 
@@ -40,17 +45,53 @@ class Boosted(NamedTuple):
     n_rounds: int
 
     @classmethod
-    def of(cls, model: Any) -> "Boosted":
-        booster = Booster.parse(model.model_to_string(), FEWEST_ROWS)
+    def of(cls, model: Any, is_tiny: np.ndarray) -> "Boosted":
+        """`is_tiny` marks the columns that it was given as logs."""
+        booster = parse_booster(model.model_to_string(), FEWEST_ROWS)
+        thresholds = booster.thresholds.copy()
+        logs = thresholds[is_tiny[booster.columns]]
+        with np.errstate(over="ignore"):
+            thresholds[is_tiny[booster.columns]] = np.sign(logs) * np.exp(
+                np.abs(logs) + _LEAST_LOG
+            )
         return cls(
-            booster, model.feature_importance("gain"), len(booster.leaves) // booster.n_heads
+            booster=replace(booster, thresholds=thresholds),
+            gains=model.feature_importance("gain"),
+            n_rounds=len(booster.leaves) // booster.n_heads,
         )
+
+
+class Binned(NamedTuple):
+    """Rows in LightGBM's bins."""
+
+    data: Any
+    is_tiny: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Binned":
+        return self._replace(data=self.data.subset(rows).construct())
+
+
+def tiny_columns(codes: np.ndarray) -> np.ndarray:
+    """Those with values that LightGBM would take for 0."""
+    return np.array([np.any((np.abs(v) < _TINY) & (v != 0)) for v in codes.T], bool)
+
+
+def with_logs(codes: np.ndarray, is_tiny: np.ndarray) -> np.ndarray:
+    """In the same order, but far enough from 0."""
+    if not is_tiny.any():
+        return codes
+    codes = codes.copy()
+    values = codes[:, is_tiny]
+    sizes = np.log(np.abs(values), where=values != 0, out=np.zeros(values.shape)) - _LEAST_LOG
+    codes[:, is_tiny] = np.sign(values) * sizes
+    return codes
 
 
 def binned(
     codes: np.ndarray, labels: np.ndarray, categorical: np.ndarray, settings: dict[str, Any]
-) -> Any:
-    """The rows in LightGBM's bins, from which each fold takes a `subset`."""
+) -> Binned:
+    is_tiny = tiny_columns(codes)
+    codes = with_logs(codes, is_tiny)
     options = {
         "categorical_feature": np.flatnonzero(categorical).tolist(),
         "params": COMMON_SETTINGS | settings,
@@ -58,7 +99,7 @@ def binned(
     if len(codes) > _BINNED_ROWS:
         rows = _rows_for_bins(codes)
         options["reference"] = lightgbm().Dataset(codes[rows], labels[rows], **options)
-    return lightgbm().Dataset(codes, labels, **options).construct()
+    return Binned(lightgbm().Dataset(codes, labels, **options).construct(), is_tiny)
 
 
 def _rows_for_bins(codes: np.ndarray) -> np.ndarray:
@@ -76,17 +117,17 @@ def _rows_for_bins(codes: np.ndarray) -> np.ndarray:
 
 
 def boost(
-    train: Any, settings: dict[str, Any], n_rounds: int, validation: Any = None
+    train: Binned, settings: dict[str, Any], n_rounds: int, validation: Binned | None = None
 ) -> Boosted:
     """Fit for `n_rounds`, or until the loss on `validation` stops falling."""
-    patience = round(1.5 / settings["learning_rate"])
-    stopping = lightgbm().early_stopping(patience, verbose=False, min_delta=1e-5)
+    patience = round(_PATIENCE / settings["learning_rate"])
+    stopping = lightgbm().early_stopping(patience, verbose=False, min_delta=_LEAST_GAIN)
     model = lightgbm().train(
         COMMON_SETTINGS | settings,
-        train,
+        train.data,
         n_rounds,
-        valid_sets=[] if validation is None else [validation],
+        valid_sets=[] if validation is None else [validation.data],
         callbacks=[] if validation is None else [stopping],
         keep_training_booster=True,
     )
-    return Boosted.of(model)
+    return Boosted.of(model, train.is_tiny)

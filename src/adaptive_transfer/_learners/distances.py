@@ -11,21 +11,24 @@ RESOLUTION = 2.0**-7
 _BLOCK_VALUES = 2**18  # distances, which then stay in the processor's cache
 
 
+Measure = Callable[[np.ndarray], np.ndarray]  # from points to their squared distances
+
+
 def snap(points: np.ndarray, resolution: float) -> np.ndarray:
-    """To the grid, in float32. A resolution of 0 leaves them exact."""
-    return (
-        (np.rint(points / resolution) * resolution).astype(np.float32) if resolution else points
-    )
+    """To the grid, in float32."""
+    return (np.rint(points / resolution) * resolution).astype(np.float32)
 
 
 def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """(n_points, n_others). Off the grid, they are summed column by column."""
+    """(n_points, n_others)"""
     return _measure_from(others)(points)
 
 
-def nearest(points: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
+def nearest(
+    points: np.ndarray, others: np.ndarray, count: int, measure: Measure | None = None
+) -> np.ndarray:
     """Each point's nearest `count` others, in order. A tie goes to the earlier."""
-    measure = _measure_from(others)
+    measure = measure or _measure_from(others)
     found = np.empty((len(points), count), np.int64)
     step = max(_BLOCK_VALUES // len(others), 16)
     for start in range(0, len(points), step):
@@ -41,11 +44,7 @@ def nearest(points: np.ndarray, others: np.ndarray, count: int) -> np.ndarray:
     return found
 
 
-def _measure_from(others: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    if others.dtype != np.float32:
-        from scipy.spatial.distance import cdist
-
-        return lambda points: cdist(points, others, "sqeuclidean")
+def _measure_from(others: np.ndarray) -> Measure:
 
     def lengths(rows: np.ndarray) -> list[np.ndarray]:
         return [np.einsum("ij,ij->i", rows, rows), np.ones(len(rows), rows.dtype)]

@@ -22,7 +22,6 @@ def fit_stack(
     """
     from scipy.optimize import minimize  # Prediction need not wait for it.
 
-    response = outcome.response(y)
     baseline = outcome.baseline(y, counts)
     centres = np.tensordot(counts, scores, 1) / counts.sum()
     centred = np.ascontiguousarray((scores - centres).transpose(1, 0, 2))
@@ -30,25 +29,25 @@ def fit_stack(
     flat = centred.reshape(len(usual), -1)
 
     def blend(shift: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return baseline + shift + (weights @ flat).reshape(response.shape)
+        return baseline + shift + (weights @ flat).reshape(len(y), n_heads)
 
     tried = (
         blend(0 * baseline, weights) for weights in (usual, 0 * usual, *np.eye(len(usual)))
     )
     counts = counts / min(
-        outcome.dispersion(counts @ outcome.misfit(s, response) / counts.sum()) for s in tried
+        outcome.dispersion(counts @ outcome.misfit(s, y) / counts.sum()) for s in tried
     )
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         shift, weights = np.split(parameters, [n_heads])
         blended = blend(shift, weights)
         pull = precision @ (weights - usual)
-        errors = counts[:, None] * (outcome.mean(blended) - response)
+        errors = counts[:, None] * outcome.gradient(blended, y)
         penalty = (pull @ (weights - usual) + shift @ shift / _SHIFT_VARIANCE) / 2
         gradient = np.r_[
             errors.sum(axis=0) + shift / _SHIFT_VARIANCE, flat @ errors.ravel() + pull
         ]
-        return counts @ outcome.misfit(blended, response) + penalty, gradient
+        return counts @ outcome.misfit(blended, y) + penalty, gradient
 
     bounds = [(None, None)] * n_heads + [(lowest, None)] * len(usual)
     best = minimize(loss, np.r_[0 * baseline, usual], jac=True, bounds=bounds, tol=1e-7).x

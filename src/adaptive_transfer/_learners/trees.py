@@ -27,6 +27,13 @@ class _Decision(IntEnum):
     KNOWS_GAPS = 8
 
 
+class _Split(NamedTuple):
+    column: int
+    threshold: float
+    gaps_left: bool
+    levels: list[int]  # that go left
+
+
 class _ColumnTable(NamedTuple):
     column: int
     values: np.ndarray  # thresholds, or levels
@@ -59,36 +66,6 @@ class Booster:
     gaps_left: np.ndarray
     left_leaves: np.ndarray  # as a mask
     left_levels: np.ndarray  # (2, any): a split, and a level that it sends left
-
-    @classmethod
-    def parse(cls, text: str, fewest_rows: int = 0) -> "Booster":
-        """From LightGBM's text. A leaf of too few rows gets the value of its parent."""
-        header, *trees = text.partition("end of trees")[0].split("\nTree=")
-        parsed = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
-        splits: list[tuple[int, int, float, bool, int]] = []
-        levels: list[tuple[int, int]] = []
-        leaves = np.zeros((len(trees), max((int(f["num_leaves"]) for f in parsed), default=1)))
-        for number, tree in enumerate(parsed):
-            values, masks = _leaves_in_order(tree, fewest_rows)
-            leaves[number, : len(values)] = values
-            for (column, threshold, gaps_left, chosen), mask in zip(
-                _splits(tree), masks, strict=True
-            ):
-                levels += [(len(splits), level) for level in chosen]
-                splits.append((number, column, threshold, gaps_left, mask))
-        types: tuple[Any, ...] = (
-            np.int32,
-            np.int32,
-            float,
-            bool,
-            np.min_scalar_type(2 ** leaves.shape[1] - 1),
-        )
-        arrays = [
-            np.array([split[i] for split in splits], kind) for i, kind in enumerate(types)
-        ]
-        arrays.append(np.array(levels, np.int32).reshape(-1, 2).T)
-        n_heads = int(header.partition("num_tree_per_iteration=")[2].split()[0])
-        return cls(n_heads, leaves, *arrays)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """Without the tables, which are many times the size of the trees."""
@@ -150,6 +127,34 @@ class Booster:
         return _ColumnTable(int(self.columns[splits[0]]), values, is_category, masks)
 
 
+def parse_booster(text: str, fewest_rows: int = 0) -> Booster:
+    """From LightGBM's text. A leaf of too few rows gets the value of its parent."""
+    header, *trees = text.partition("end of trees")[0].split("\nTree=")
+    parsed = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
+    width = max((int(tree["num_leaves"]) for tree in parsed), default=1)
+    leaves = np.zeros((len(trees), width))
+    owners: list[int] = []
+    splits: list[_Split] = []
+    masks: list[int] = []
+    for number, tree in enumerate(parsed):
+        values, own_masks = _leaves_in_order(tree, fewest_rows)
+        leaves[number, : len(values)] = values
+        owners += [number] * len(own_masks)
+        splits += _splits(tree)
+        masks += own_masks
+    levels = [(place, level) for place, split in enumerate(splits) for level in split.levels]
+    return Booster(
+        n_heads=int(header.partition("num_tree_per_iteration=")[2].split()[0]),
+        leaves=leaves,
+        trees=np.array(owners, np.int32),
+        columns=np.array([split.column for split in splits], np.int32),
+        thresholds=np.array([split.threshold for split in splits], float),
+        gaps_left=np.array([split.gaps_left for split in splits], bool),
+        left_leaves=np.array(masks, np.min_scalar_type(2**width - 1)),
+        left_levels=np.array(levels, np.int32).reshape(-1, 2).T,
+    )
+
+
 def _runs(keys: np.ndarray) -> list[np.ndarray]:
     """The positions of each distinct key."""
     order = np.argsort(keys, kind="stable")
@@ -183,8 +188,7 @@ def _leaves_in_order(tree: dict[str, str], fewest_rows: int) -> tuple[list[float
     return values, masks
 
 
-def _splits(tree: dict[str, str]) -> Iterator[tuple[int, float, bool, list[int]]]:
-    """Each split's column and threshold, whether gaps go left, and the levels that do."""
+def _splits(tree: dict[str, str]) -> Iterator[_Split]:
     bounds, words = (
         list(map(int, tree.get(n, "").split())) for n in ("cat_boundaries", "cat_threshold")
     )
@@ -195,15 +199,8 @@ def _splits(tree: dict[str, str]) -> Iterator[tuple[int, float, bool, list[int]]
         if flags & _Decision.BY_LEVELS:
             bitset = np.array(words[bounds[int(text)] : bounds[int(text) + 1]], "<u4")
             levels = np.flatnonzero(np.unpackbits(bitset.view(np.uint8), bitorder="little"))
-            yield int(column), np.nan, False, levels.tolist()
+            yield _Split(int(column), np.nan, gaps_left=False, levels=levels.tolist())
         else:  # A column that had no gap in training reads one as 0.
-            yield (
-                int(column),
-                threshold,
-                bool(
-                    flags & _Decision.GAPS_LEFT
-                    if flags & _Decision.KNOWS_GAPS
-                    else threshold >= 0
-                ),
-                [],
-            )
+            knows_gaps = flags & _Decision.KNOWS_GAPS
+            gaps_left = flags & _Decision.GAPS_LEFT if knows_gaps else threshold >= 0
+            yield _Split(int(column), threshold, bool(gaps_left), levels=[])

@@ -21,6 +21,12 @@ class Record:
     def __getitem__(self, field: str) -> Any:
         return self.fields[field]
 
+    def changed(self, tag: str, /, **changes: Any) -> "Record":
+        return Record(tag, **self.fields | changes)
+
+    def without(self, *names: str) -> "Record":
+        return Record(self.tag, **{k: v for k, v in self.fields.items() if k not in names})
+
 
 def describe(state: Any) -> Any:
     """The state with a record for each object."""
@@ -38,6 +44,11 @@ def build(described: Any) -> Any:
     return _convert(
         described, lambda record, inner: type_of(record.tag)(**inner(record.fields))
     )
+
+
+def rewrite(described: Any, change: Callable[[Record], Record]) -> Any:
+    """With each record changed, after those that it holds."""
+    return _convert(described, lambda old, inner: change(Record(old.tag, **inner(old.fields))))
 
 
 def _convert(root: Any, convert_object: Callable[[Any, Callable[[Any], Any]], Any]) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._atomic import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_BYTES = 16 * 2**30  # Nothing is compressed, so this bounds the unpacked size too.
 
 _MAGIC = b"\x89ATL\r\n\x1a\n"  # Like PNG's, it shows up a transfer in text mode.

@@ -12,15 +12,15 @@ _ADDRESSES = {
     "several classes": "_outcomes.classes.Classes",
     "number": "_outcomes.number.Number",
     "column": "_data.features.Feature",
-    "column summary": "_data.summaries.Profile",
+    "column summary": "_inference.summaries.Profile",
     "text column": "_data.wide.TextFeature",
     "n-grams": "_data.wide.Ngrams",
     "vector column": "_data.wide.VectorFeature",
     "sparse columns": "_data.wide.SparseFeature",
     "columns": "_data.encoder.Encoder",
     "scaling": "_data.scaling.Scaler",
-    "condition": "_data.cells.Condition",
-    "labels": "_data.sample.Sample",
+    "condition": "_data.partition.Condition",
+    "labels": "_outcomes.sample.Sample",
     "boosted trees": "_learners.trees.Booster",
     "source": "_source.model.Source",
     "source blend": "_source.blend.Blend",
@@ -28,9 +28,12 @@ _ADDRESSES = {
     "source regressions": "_source.regressions.Regressions",
     "piecewise basis": "_source.regressions.Ramps",
     "source neighbours": "_source.neighbors.Neighbors",
-    "proxy column": "_data.proxy.Proxy",
+    "column of answers": "_labels.features.AnswerFeature",
+    "column of scores": "_labels.features.ScoreFeature",
+    "labeller column": "_labels.labeller.LabellerColumn",
+    "labeller": "_labels.labeller.Labeller",
     "source wide regression": "_source.wide.WideRegression",
-    "source conversion": "_source.opinions.Conversion",
+    "source conversion": "_outcomes.conversion.Conversion",
     "model as source": "_source.shared.WholeModel",
     "opinion weights": "_target.translation.Translation",
     "error sizes": "_target.spread.Spread",
@@ -42,11 +45,19 @@ _ADDRESSES = {
     "points": "_kernels.index.NeighborIndex",
     "adaptive neighbours": "_paper.lepski.LepskiRule",
     "threshold tree": "_paper.thresholds.ThresholdTree",
-    "paper candidate": "_paper.candidates.Candidate",
+    "paper candidate": "_paper.candidates.NeighborCandidate",
     "paper model": "_paper.model.PaperModel",
     "report inputs": "_report.assessment.Assessment",
     "report finding": "_report.assessment.Finding",
     "report cell": "_report.assessment.MapCell",
+    "source rows": "_model_file.retired.SourceRowsKept",
+    "correction basis of rows": "_model_file.retired.BasisOfRows",
+    "sum of mixtures": "_model_file.retired.MixtureSum",
+}
+# Only an upgrade writes these. Each builds one of the types above.
+_BUILDERS = {
+    "LightGBM text": "_learners.trees.parse_booster",
+    "first report inputs": "_model_file.retired.first_assessment",
 }
 _PACKAGE = __package__.rpartition(".")[0]
 _TAGS = {f"{_PACKAGE}.{address}": tag for tag, address in _ADDRESSES.items()}
@@ -60,5 +71,5 @@ def tag_of(value: Any) -> str:
 
 
 def type_of(tag: str) -> Any:
-    module, _, name = _ADDRESSES[tag].rpartition(".")
+    module, _, name = (_ADDRESSES | _BUILDERS)[tag].rpartition(".")
     return getattr(import_module(f"{_PACKAGE}.{module}"), name)

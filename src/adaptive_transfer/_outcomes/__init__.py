@@ -1,17 +1,41 @@
-"""All that differs between two classes, several classes and a number."""
+"""All that differs between two classes, several classes and a number.
 
-from .base import Curves, Outcome, interpolate
-from .binary import BERNOULLI, Binary
-from .classes import Classes, of_classes
-from .number import Number
+Other code makes an outcome with `of_classes` or `of_numbers`, and never asks which it has.
+"""
+
+from .auditing import Auditor, centred
+from .base import Outcome
+from .classes import of_classes
+from .conversion import Conversion, match_classes
+from .likelihood import GRID, interpolate
+from .number import of_numbers, of_sizes
+from .opinion import Opinion
+from .sample import N_FOLDS, Metric, Predictions, Sample
+from .scales import LABEL_ODDS, Scale, rise
+from .wording import Style, amount, chance, decimals, figure
 
 __all__ = [
-    "BERNOULLI",
-    "Binary",
-    "Classes",
-    "Curves",
-    "Number",
+    "GRID",
+    "LABEL_ODDS",
+    "N_FOLDS",
+    "Auditor",
+    "Conversion",
+    "Metric",
+    "Opinion",
     "Outcome",
+    "Predictions",
+    "Sample",
+    "Scale",
+    "Style",
+    "amount",
+    "centred",
+    "chance",
+    "decimals",
+    "figure",
     "interpolate",
+    "match_classes",
     "of_classes",
+    "of_numbers",
+    "of_sizes",
+    "rise",
 ]

@@ -1,141 +1,190 @@
-"""What every stage may ask of an outcome.
+"""What the rest of the package may ask of an outcome, beside its likelihood."""
 
-A label `y` is one float a row. A model gives each row a *score* for each of the outcome's
-*heads*, and the link turns scores into *means*, such as probabilities. Scores and means
-have the shape (..., n_rows, n_heads), also where there is only one head.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-LARGEST_SCORE = 9.0  # As a logit, one in 8,000: no sample of ours can tell more.
-LEAST_LIKELIHOOD = 1e-3  # Caps a row's log loss, so that no single row decides a comparison.
-GRID = np.linspace(-LARGEST_SCORE, LARGEST_SCORE, 73)
-
-
-class Curves(NamedTuple):
-    """Transfer functions: from a source's score to the target's mean, tabulated on GRID."""
-
-    values: np.ndarray  # (n_functions, len(GRID))
-    trust: np.ndarray  # in the score: above 0 if rising, 0 if flat and below 0 if falling
-    log_prior: np.ndarray
+from .._inference.bins import blur
+from .._inference.intervals import Interval
+from .._inference.sampling import Sampling
+from .auditing import Auditor
+from .likelihood import Fittable
+from .sample import Metric, Predictions, Sample
+from .scales import Scale
+from .wording import Words
 
 
 @dataclass(frozen=True)
-class Outcome(ABC):
-    """A likelihood with its canonical link, so a gradient is mean minus response."""
+class Outcome(Fittable):
+    """A kind of label. Its *levels* are what figures are about: each class, or the value."""
 
-    classes: np.ndarray  # the labels that `y` numbers; none if it is a number itself
-    largest_score: float = field(default=LARGEST_SCORE, kw_only=True)
+    classes: np.ndarray  # the labels that have names, sorted; there may be none
 
-    metrics: ClassVar[tuple[str, ...]]  # those that a report gives
-    precision: ClassVar[float] = 1.0  # what one row counts for against a prior
+    metrics: ClassVar[Mapping[str, Metric]]  # the main one first
+    loss_metrics: ClassVar[tuple[str, ...]]  # that show a change in loss, the nearest first
 
-    @property
-    def n_heads(self) -> int:
-        return 1
+    limits: ClassVar[tuple[float, float]]  # of a level
+    has_spread: ClassVar[bool] = False  # whether the means leave the size of errors open
+    reads_as_stated: ClassVar[bool] = (
+        False  # whether a map shows a source in the target's terms
+    )
+    label_kind: ClassVar[str]  # as which a file's column of these labels is read
+    estimator_type: ClassVar[str]  # scikit-learn's, of a learner of these labels
 
-    @property
-    @abstractmethod
-    def booster_objective(self) -> dict[str, Any]:
-        """LightGBM's settings for this likelihood."""
-
-    def booster_labels(self, y: np.ndarray) -> np.ndarray:
-        return y
+    # Labels and predictions, in the user's terms
 
     @abstractmethod
-    def encode(self, labels: np.ndarray) -> np.ndarray:
-        """The user's labels as `y`."""
+    def encode(self, labels: np.ndarray, role: str = "y") -> np.ndarray:
+        """The user's labels as `y`. One that does not fit is an error."""
 
     @abstractmethod
     def decode(self, means: np.ndarray) -> np.ndarray:
-        """Means in the user's terms: a column for each class, or one value a row."""
-
-    def response(self, y: np.ndarray) -> np.ndarray:
-        """What the means estimate: (n_rows, n_heads)."""
-        return y[:, None]
+        """A column for each class, or one value a row."""
 
     @abstractmethod
-    def mean(self, scores: np.ndarray) -> np.ndarray:
-        """The inverse of `link`."""
+    def scores_of(self, predictions: np.ndarray) -> np.ndarray:
+        """The scores that `decode` would turn into these."""
 
     @abstractmethod
-    def link(self, means: np.ndarray) -> np.ndarray:
-        """The scores that give these means."""
+    def estimator_labels(self, y: np.ndarray) -> np.ndarray:
+        """What the user's own estimator is fitted to."""
 
     @abstractmethod
-    def cumulant(self, scores: np.ndarray) -> np.ndarray:
-        """The log of the likelihood's normaliser, for each row."""
+    def output(self, means: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns that `atl predict` writes."""
 
     @abstractmethod
-    def curvature(self, means: np.ndarray) -> np.ndarray:
-        """The second derivative of `cumulant`, as one number for each row."""
+    def is_copy(self, values: np.ndarray, y: np.ndarray) -> bool:
+        """Whether a column's codes are the labels over again."""
 
     @abstractmethod
-    def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """What models are compared by, for each row: (..., n_rows)."""
+    def is_varied(self, y: np.ndarray, groups: np.ndarray, n_each: int) -> bool:
+        """Whether two sorts of label each have `n_each` groups."""
+
+    def ranked_response(self, y: np.ndarray) -> np.ndarray:
+        """The response, in a form that no wild label can dominate."""
+        return self.response(y)
+
+    # Cheap labels
+
+    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+        """How surely a labeller's numbers rise with the score, before any meets a label.
+
+        It is in standard errors. `named` is a class that the column's name mentions.
+        """
+        return 0.0
 
     @abstractmethod
-    def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The scores of a model that reads no column: (n_heads,)."""
+    def scale(
+        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
+    ) -> Scale:
+        """How to read a labeller's `numbers`, which rise with the score or, by `sign`, fall.
+
+        `paired` holds its number for each of the sample's rows, or NaN.
+        """
+
+    def class_scores(self, logs: np.ndarray) -> np.ndarray:
+        """Scores from the log of each class's chance, up to a constant: (any, n_classes)."""
+        return np.zeros((len(logs), self.n_heads))
 
     @abstractmethod
-    def strata(self, y: np.ndarray) -> np.ndarray:
-        """Whole numbers that folds should each hold an even share of."""
+    def guesses(self, scores: np.ndarray, numbers: np.ndarray, is_stated: bool) -> np.ndarray:
+        """The class's number or the value that a labeller gives each row, or NaN."""
 
     @abstractmethod
-    def transfer_functions(
-        self, scores: np.ndarray, y: np.ndarray, counts: np.ndarray
-    ) -> list[Curves]:
-        """The ways in which the means may follow a source's scores, with their prior."""
+    def pool(self, scores: np.ndarray) -> np.ndarray:
+        """One score from several labellers': (n_rows, n_labellers, n_heads)."""
 
-    def misfit(self, scores: np.ndarray, response: np.ndarray) -> np.ndarray:
-        """Each row's negative log likelihood, up to a constant. Fits minimise this."""
-        return self.cumulant(scores) - np.einsum("ij,ij->i", scores, response)
+    @abstractmethod
+    def consensus(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows on which some labellers' scores settle on a label, and those labels."""
 
-    def dispersion(self, mean_loss: float) -> float:
-        """What to divide losses by to have them in nats, given a good model's mean loss."""
+    # Figures and words
+
+    @property
+    @abstractmethod
+    def words(self) -> Words: ...
+
+    @property
+    @abstractmethod
+    def sentence(self) -> str:
+        """How the label was read."""
+
+    @property
+    def levels(self) -> list[Any]:
+        """Their names."""
+        return self.classes.tolist()
+
+    @property
+    def shown(self) -> list[int]:
+        """The levels that together say it all."""
+        return list(range(len(self.levels)))
+
+    @abstractmethod
+    def observed(self, y: np.ndarray) -> np.ndarray:
+        """(n_rows, n_levels)"""
+
+    def expected(self, means: np.ndarray) -> np.ndarray:
+        """(n_rows, n_levels)"""
+        return self.decode(means).reshape(len(means), len(self.levels))
+
+    @property
+    def unit(self) -> float:
+        """The usual size of a level."""
         return 1.0
 
-    def information(self, y: np.ndarray, counts: np.ndarray) -> float:
-        """How many rows of two even classes would say as much as these do."""
-        means = self.mean(self.baseline(y, counts)[None])
-        return float(4 * counts.sum() * self.curvature(means)[0])
+    @abstractmethod
+    def estimate(self, observed: np.ndarray, sample: Sampling, widening: float) -> Interval:
+        """The mean of one level."""
 
-    def bound(self, scores: np.ndarray) -> np.ndarray:
-        """Scores in their standard form, and no more extreme than a sample can show."""
-        return scores.clip(-self.largest_score, self.largest_score)
+    def blur_levels(self, found: np.ndarray) -> np.ndarray:
+        """Expected and observed means of subgroups, so rounded that a file may hold them."""
+        return blur(found, self.unit)
 
-    def confine(self, means: np.ndarray) -> np.ndarray:
-        """Means that are safe to publish and to take the link of."""
-        return means.clip(1e-9, 1 - 1e-9)
+    def calibration_pairs(self, p: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, what was predicted and what was observed."""
+        (level,) = self.shown
+        return p.expected[:, level], p.observed[:, level]
 
-    def transfer(
-        self,
-        curve: Callable[[np.ndarray], np.ndarray],
-        scores: np.ndarray,
-        baseline: np.ndarray,
-    ) -> np.ndarray:
-        """The means that a transfer function gives."""
-        return curve(scores)
+    def diagnose(self, p: Predictions) -> dict[str, Any]:
+        """The parts of a report that only this outcome has."""
+        return {}
 
+    def is_slight(self, ends: np.ndarray, sample: Sample) -> np.ndarray:
+        """Which transfer functions of one head hardly change between their two `ends`."""
+        raise NotImplementedError
 
-def interpolate(grid: np.ndarray, curves: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Curves that are tabulated on an even grid, at each score: (*scores.shape, n_curves)."""
-    table = np.ascontiguousarray(curves.T)
-    position = (scores.clip(grid[0], grid[-1]) - grid[0]) / (grid[1] - grid[0])
-    below = np.minimum(position.astype(np.int64), len(grid) - 2)
-    fraction = (position - below).astype(table.dtype)[..., None]
-    values = np.diff(table, axis=0).take(below, axis=0)
-    values *= fraction
-    values += table.take(below, axis=0)
-    return values
+    def turn_curve(self, curve: np.ndarray, reads: str) -> tuple[np.ndarray, bool]:
+        """Points of a map for the level that is shown, and whether that reverses their slope.
 
+        The first row holds what the source says, and the second the target's last level.
+        """
+        return curve, False
 
-def heavy_tailed(z: np.ndarray) -> np.ndarray:
-    """The log density of Student's t with four degrees of freedom, up to a constant."""
-    return -2.5 * np.log1p(z * z / 4)
+    def describe_curve(self, curve: np.ndarray, reads: str) -> dict[str, Any]:
+        """What sums up a transfer function of one head, in the user's units."""
+        return {}
+
+    @abstractmethod
+    def auditor(self, observed: np.ndarray, guesses: Mapping[str, np.ndarray]) -> Auditor:
+        """For a table with these levels, NaN where unchecked, and each labeller's guesses."""
+
+    # A decision between two classes
+
+    def facing(self, positive: int | None, threshold: float | None) -> Self:
+        """With figures about class number `positive`, flagged from `threshold` upwards."""
+        return self
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        return {"positive_class": None, "threshold": None}
+
+    def count_positive(self, y: np.ndarray) -> int | None:
+        return None
+
+    def usual_positive(self, y: np.ndarray) -> int | None:
+        """The class that the command takes as positive, if there is such a thing."""
+        return None

@@ -1,60 +1,88 @@
-"""Two classes: the Bernoulli likelihood, with the logit of the second class as the score.
+"""Two classes: the Bernoulli likelihood, with the logit of the second class as the score."""
 
-Its transfer functions are a finite family. So a cell's evidence is a sum that needs no
-optimiser, and shapes that no single link covers can stand side by side:
-
-- *straight in the logit*: a shift and a slope, as under label or population shift;
-- *straight in the probability*: as under screening or flipped labels;
-- *flat*, where the source is useless, and *falling*, where it is reversed.
-"""
-
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit
+from scipy.special import expit, logit
 
-from .base import GRID, LEAST_LIKELIHOOD, Curves, Outcome, heavy_tailed, interpolate
+from .._inference.intervals import Interval, proportion, unknown
+from .._inference.metrics import auc, score_slope
+from .._inference.summaries import FEWEST_ROWS
+from .._inference.thresholds import decision_curve, threshold_table
+from .._strings import YES, as_text, fold
+from .binary_curves import binary_curves
+from .categorical import BRIER, ERROR, LOG_LOSS, Categorical
+from .likelihood import LEAST_LIKELIHOOD, Curves
+from .sample import Metric, Predictions, Sample
+from .scales import Scale, chance_lean, chance_scale
+from .wording import Words, decimals, percent
 
-# The prior probability of each kind of function.
-_FREE, _UNCHANGED, _NOISY, _FLAT, _REVERSED = np.log([0.43, 0.15, 0.3, 0.06, 0.06])
-_SURE = 0.002  # No function goes nearer than this to 0 or 1.
+_SLIGHT_LOG_ODDS = np.log(2.25)  # as from a probability of 0.4 to one of 0.6
+_CONSTANT = 1e-6  # a standard deviation of logits
 
-_HEIGHTS = np.linspace(-4.5, 4.5, 25)  # logits at the mean score, around the base rate
-_LOG_SLOPES = np.linspace(-1.5, 1.5, 9)
-_LOGISTIC_VARIANCE = 3  # about pi^2 / 3
-# Prior standard deviations. An unchanged source is rarely off by more than these.
-_FREE_LOG_SLOPE = 0.5
-_UNCHANGED_LOG_SLOPE = 0.25
-_UNCHANGED_SHIFT = 0.5
 
-_FLOORS = np.r_[-0.35, -0.25, -0.12, 0, 0.025, 0.05:0.65:0.075]  # the source probability at 0,
-_CEILINGS = np.r_[0.05, 0.1, 0.175:1:0.075, 1, 1.12, 1.25, 1.35]  # and at 1
-_LEAST_RISE = 0.04  # from floor to ceiling
-_USUAL_FLOOR = 0.25
-_USUAL_SHORTFALL = 0.5  # Sources miss more cases than they invent.
-_LEAST_VARIANCE = 0.01  # Keeps plausible a function under which one class is rare.
-_SOFTNESS = 0.03  # of the corners
-_SATURATED = 4.5  # the logit from which a source is as good as certain,
-_SATURATION_SLOPE = 1.5  # how fast the target follows,
-_SATURATION_PULL = 0.85  # and how far
+def _sides(p: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's chance of the positive class, and whether it has that class."""
+    chances, observed = p.outcome.calibration_pairs(p)
+    return chances, observed == 1
+
+
+def _auc(p: Predictions) -> Interval:
+    return auc(*_sides(p), p.sample, p.widening)
+
+
+def _precision(p: Predictions) -> Interval:
+    chances, hits = _sides(p)
+    unflagged = chances < p.outcome.decision["threshold"]
+    return proportion(hits, p.sample.without(unflagged), p.widening)
+
+
+def _recall(p: Predictions) -> Interval:
+    chances, hits = _sides(p)
+    flagged = chances >= p.outcome.decision["threshold"]
+    return proportion(flagged, p.sample.without(~hits), p.widening)
+
+
+def _calibration_slope(p: Predictions) -> Interval:
+    y = p.sample.y
+    logits = logit(p.means[:, 0].clip(LEAST_LIKELIHOOD, 1 - LEAST_LIKELIHOOD))
+    is_separated = not np.ptp(y) or logits[y == 1].min() >= logits[y == 0].max()
+    if is_separated or logits.std() < _CONSTANT:
+        return unknown()  # The slope is infinite or undefined.
+    return score_slope(logits, p.outcome, y, p.sample, p.widening)
+
+
+_METRICS = {
+    "error": ERROR._replace(needs_threshold=True),
+    "log_loss": LOG_LOSS,
+    "auc": Metric("AUC", _auc, decimals(3), needs_order=True, needs_scale=False),
+    "brier": BRIER,
+    "precision": Metric("precision", _precision, percent, needs_threshold=True),
+    "recall": Metric("recall", _recall, percent, needs_threshold=True),
+    "calibration_slope": Metric(
+        "calibration slope",
+        _calibration_slope,
+        decimals(2),
+        needs_order=True,
+        needs_chances=True,
+    ),
+}
 
 
 @dataclass(frozen=True)
-class Binary(Outcome):
-    """`y` is 1 for the second of `classes`, and 0 for the first."""
+class Binary(Categorical):
+    """Which class is positive matters only to figures. A fit treats both alike."""
 
-    metrics = ("error", "log_loss", "auc", "brier", "precision", "recall", "calibration_slope")
+    positive: int = 1
+    threshold: float = 0.5
 
-    @property
-    def booster_objective(self) -> dict[str, Any]:
-        return {"objective": "binary"}
+    metrics = _METRICS
+    loss_metrics = ("log_loss", "auc")
+    reads_as_stated = True
 
-    def encode(self, labels: np.ndarray) -> np.ndarray:
-        return (labels == self.classes[1]).astype(float) if len(labels) else np.zeros(0)
-
-    def decode(self, means: np.ndarray) -> np.ndarray:
-        return np.hstack([1 - means, means])
+    def response(self, y: np.ndarray) -> np.ndarray:
+        return y[:, None]
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return expit(scores)
@@ -76,62 +104,115 @@ class Binary(Outcome):
         """Under Jeffreys' prior."""
         return logit([((counts * y).sum() + 0.5) / (counts.sum() + 1)])
 
-    def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
+    def information(self, y: np.ndarray, counts: np.ndarray) -> float:
+        means = self.mean(self.baseline(y, counts)[None])
+        return float(4 * counts.sum() * self.curvature(means)[0])
+
+    @property
+    def booster_objective(self) -> dict[str, Any]:
+        return {"objective": "binary"}
 
     def transfer_functions(
         self, scores: np.ndarray, y: np.ndarray, counts: np.ndarray
     ) -> list[Curves]:
-        centre = np.average(scores[:, 0], weights=counts)
-        variance = np.average((scores[:, 0] - centre) ** 2, weights=counts)
         (log_odds,) = self.baseline(y, counts)
-        rising, falling = _straight_in_logit(centre, variance, log_odds)
-        return [rising, _straight_in_probability(centre), _flat(log_odds), falling]
+        return binary_curves(scores[:, 0], counts, log_odds)
 
+    def decode(self, means: np.ndarray) -> np.ndarray:
+        return np.hstack([1 - means, means])
 
-BERNOULLI = Binary(np.array([0, 1]))
+    def decide(self, means: np.ndarray) -> np.ndarray:
+        flagged = self.decode(means)[:, self.positive] >= self.threshold
+        return np.where(flagged, self.positive, 1 - self.positive)
 
+    def output(self, means: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            "prediction": self.classes[self.decide(means)],
+            "probability": self.decode(means)[:, self.positive],
+        }
 
-def _straight_in_logit(centre: float, variance: float, log_odds: float) -> list[Curves]:
-    """Rising and falling, for scores with this centre and variance."""
-    height, log_slope = (axis.ravel() for axis in np.meshgrid(_HEIGHTS, _LOG_SLOPES))
-    slope = np.exp(log_slope)
-    # A steeper function must sit further from even odds to give the same base rate.
-    spread = np.sqrt(1 + slope**2 * variance / _LOGISTIC_VARIANCE)
-    level = height + log_odds * spread
-    free = log_softmax(heavy_tailed(height / spread) - (log_slope / _FREE_LOG_SLOPE) ** 2 / 2)
-    unchanged = log_softmax(
-        heavy_tailed((level - slope * centre) / _UNCHANGED_SHIFT)
-        - (log_slope / _UNCHANGED_LOG_SLOPE) ** 2 / 2
-    )
-    tilt = slope[:, None] * (GRID - centre)
-    rising = np.logaddexp(_FREE + free, _UNCHANGED + unchanged)
-    return [
-        _curves(expit(level[:, None] + tilt), 1, rising),
-        _curves(expit(level[:, None] - tilt), -1, _REVERSED + free),
-    ]
+    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+        return chance_lean(numbers, sample, named, self._affirmative())
 
+    def scale(
+        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
+    ) -> Scale:
+        return chance_scale(numbers, paired, sample, sign)
 
-def _straight_in_probability(centre: float) -> Curves:
-    floor, ceiling = (axis.ravel() for axis in np.meshgrid(_FLOORS, _CEILINGS))
-    rises = ceiling > floor + _LEAST_RISE
-    floor = floor[rises]
-    ceiling = ceiling[rises]
-    line = (expit(GRID) - floor[:, None]) / (ceiling - floor)[:, None] / _SOFTNESS
-    values = _SOFTNESS * (np.logaddexp(0, line) - np.logaddexp(0, line - 1 / _SOFTNESS))
-    # A source probability of 0 or 1 hides how far the line would have gone on.
-    top, bottom = (expit(_SATURATION_SLOPE * (end * GRID - _SATURATED)) for end in (1, -1))
-    values += _SATURATION_PULL * ((1 - values) * top - values * bottom)
-    typical = interpolate(GRID, values, np.array(centre)).clip(0, 1)
-    plausible = np.log(typical * (1 - typical) + _LEAST_VARIANCE)
-    plausible -= np.abs(floor) / _USUAL_FLOOR + np.abs(1 - ceiling) / _USUAL_SHORTFALL
-    return _curves(values, 1, _NOISY + log_softmax(plausible))
+    def class_scores(self, logs: np.ndarray) -> np.ndarray:
+        return np.diff(logs)
 
+    def consensus(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        totals = scores.sum(axis=1, keepdims=True)
+        if min((totals > 0).sum(), (totals < 0).sum()) < FEWEST_ROWS:
+            # They speak for one class, so silence or a low score must mean the other.
+            totals = totals - totals.mean()
+        return super().consensus(totals)
 
-def _flat(log_odds: float) -> Curves:
-    values = expit(_HEIGHTS + log_odds)[:, None] * np.ones(len(GRID))
-    return _curves(values, 0, _FLAT + log_softmax(heavy_tailed(_HEIGHTS)))
+    @property
+    def words(self) -> Words:
+        axes = ("Predicted probability", "Observed rate")
+        return super().words._replace(kind="two classes", calibration_axes=axes)
 
+    @property
+    def sentence(self) -> str:
+        positive = self.levels[self.positive]
+        return f"The label has two classes. The positive class is {positive!r}."
 
-def _curves(values: np.ndarray, direction: float, log_prior: np.ndarray) -> Curves:
-    return Curves(values.clip(_SURE, 1 - _SURE), np.full(len(values), direction), log_prior)
+    @property
+    def shown(self) -> list[int]:
+        return [self.positive]
+
+    def diagnose(self, p: Predictions) -> dict[str, Any]:
+        chances, hits = _sides(p)
+        return {
+            "thresholds": threshold_table(chances, hits, p.sample, self.threshold, p.widening),
+            "decision_curve": decision_curve(chances, hits, p.sample),
+            "confusion": self.confusion(p, [1 - self.positive, self.positive]),
+        }
+
+    def is_slight(self, ends: np.ndarray, sample: Sample) -> np.ndarray:
+        return np.ptp(logit(ends), axis=0) < _SLIGHT_LOG_ODDS
+
+    def turn_curve(self, curve: np.ndarray, reads: str) -> tuple[np.ndarray, bool]:
+        if self.positive:
+            return curve, False
+        turned = curve.copy()
+        turned[1] = 1 - curve[1]
+        if reads == "value":  # The source's own number cannot be turned round with the class.
+            return turned, True
+        turned[0] = (reads == "probability") - curve[0]
+        return turned[:, ::-1], False
+
+    def describe_curve(self, curve: np.ndarray, reads: str) -> dict[str, Any]:
+        """What the source says where the target reaches the threshold."""
+        source, target = curve
+        steps = np.flatnonzero(np.diff(target >= self.threshold))
+        if not len(steps):
+            return {}
+        pair = steps[len(steps) // 2] + np.arange(2)
+        pair = pair[np.argsort(target[pair])]
+        return {"threshold": float(np.interp(self.threshold, target[pair], source[pair]))}
+
+    def facing(self, positive: int | None, threshold: float | None) -> Self:
+        return replace(
+            self,
+            positive=self.positive if positive is None else positive,
+            threshold=threshold or self.threshold,
+        )
+
+    @property
+    def decision(self) -> dict[str, Any]:
+        return {"positive_class": self.levels[self.positive], "threshold": self.threshold}
+
+    def count_positive(self, y: np.ndarray) -> int | None:
+        return int((y == self.positive).sum())
+
+    def usual_positive(self, y: np.ndarray) -> int | None:
+        """That which is 1, true or yes, or else the rarer."""
+        affirmative = self._affirmative()
+        return int(2 * y.sum() <= len(y)) if affirmative is None else affirmative
+
+    def _affirmative(self) -> int | None:
+        names = [fold(as_text(label)) for label in self.levels]
+        return next((number for number, name in enumerate(names) if name in YES), None)

@@ -6,14 +6,21 @@ a power after taking off or adding a floor of noise.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
-from .base import GRID, LEAST_LIKELIHOOD, Curves, Outcome, heavy_tailed
+from .._inference.intervals import Interval
+from .._strings import listed
+from .base import Outcome
 from .binary import Binary
+from .categorical import BRIER, ERROR, LOG_LOSS, Categorical
+from .likelihood import GRID, LEAST_LIKELIHOOD, Curves, heavy_tailed
+from .sample import Metric, Predictions, Sample
+from .scales import Scale, unplaced_scale
+from .wording import percent
 
 _POWERS = np.exp(np.linspace(-1.5, 1.25, 12))
 _USUAL_LOG_POWER = 0.35
@@ -24,11 +31,28 @@ _REVERSED_POWERS = np.array([-0.25, -0.5, -1])
 _LEAST_LIFT = 1e-4
 
 
-@dataclass(frozen=True)
-class Classes(Outcome):
-    """`y` is the number of a row's class."""
+def _balanced_error(p: Predictions) -> Interval:
+    """The error if every class that has rows were equally common."""
+    sample = p.sample
+    classes = sample.y.astype(np.int64)
+    weights = sample.weights / np.bincount(classes, sample.weights)[classes]
+    return ERROR.measure(p._replace(sample=replace(sample, weights=weights)))
 
-    metrics = ("error", "log_loss", "brier", "balanced_error")
+
+_METRICS = {
+    "error": ERROR,
+    "log_loss": LOG_LOSS,
+    "brier": BRIER,
+    "balanced_error": Metric("balanced error", _balanced_error, percent),
+}
+
+
+@dataclass(frozen=True)
+class Classes(Categorical):
+    """A head for each class."""
+
+    metrics = _METRICS
+    loss_metrics = ("log_loss",)
 
     @property
     def n_heads(self) -> int:
@@ -38,15 +62,11 @@ class Classes(Outcome):
     def booster_objective(self) -> dict[str, Any]:
         return {"objective": "multiclass", "num_class": self.n_heads}
 
-    def encode(self, labels: np.ndarray) -> np.ndarray:
-        numbers = {label: float(number) for number, label in enumerate(self.classes.tolist())}
-        return np.array([numbers[label] for label in labels.tolist()])
-
     def decode(self, means: np.ndarray) -> np.ndarray:
         return means
 
     def response(self, y: np.ndarray) -> np.ndarray:
-        return np.eye(self.n_heads)[y.astype(np.int64)]
+        return self.observed(y)
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return _normalize(np.exp(scores - scores.max(axis=-1, keepdims=True)))
@@ -63,16 +83,12 @@ class Classes(Outcome):
         return (means * (1 - means)).sum(axis=1) / (self.n_heads - 1)
 
     def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return -np.log(
-            means[..., np.arange(len(y)), y.astype(np.int64)].clip(LEAST_LIKELIHOOD, 1)
-        )
+        chances = means[..., np.arange(len(y)), y.astype(np.int64)]
+        return -np.log(chances.clip(LEAST_LIKELIHOOD, 1))
 
     def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Under Jeffreys' prior."""
         return np.log(_normalize(np.bincount(y.astype(np.int64), counts, self.n_heads) + 0.5))
-
-    def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
 
     def information(self, y: np.ndarray, counts: np.ndarray) -> float:
         shares = np.exp(self.baseline(y, counts))
@@ -114,6 +130,33 @@ class Classes(Outcome):
             curves(np.zeros(1), clean, np.array([_FLAT])),
             curves(_REVERSED_POWERS, clean, _REVERSED + even),
         ]
+
+    def decide(self, means: np.ndarray) -> np.ndarray:
+        return means.argmax(axis=1)
+
+    def output(self, means: np.ndarray) -> dict[str, np.ndarray]:
+        pairs = zip(self.levels, means.T, strict=True)
+        chances = {f"probability_{label}": column for label, column in pairs}
+        return {"prediction": self.classes[self.decide(means)], **chances}
+
+    def scale(
+        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
+    ) -> Scale:
+        return unplaced_scale(numbers, self.n_heads)
+
+    def class_scores(self, logs: np.ndarray) -> np.ndarray:
+        return logs
+
+    @property
+    def sentence(self) -> str:
+        return f"The label has {self.n_heads} classes: {listed(self.levels, 12)}."
+
+    def calibration_pairs(self, p: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """How often the likeliest class is right."""
+        return p.means.max(axis=1), self.decide(p.means) == p.sample.y
+
+    def diagnose(self, p: Predictions) -> dict[str, Any]:
+        return {"confusion": self.confusion(p, self.shown)}
 
 
 def of_classes(classes: np.ndarray) -> Outcome:

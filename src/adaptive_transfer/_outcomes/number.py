@@ -5,66 +5,150 @@ residuals wherever losses must be in nats. Under the Poisson's log link, effects
 and large values count as less precise.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax, xlogy
+from scipy.special import xlogy
 
-from .base import GRID, Curves, Outcome, heavy_tailed
+from .._inference.bins import midranks
+from .._inference.intervals import Interval, mean, positive_mean, unknown
+from .._inference.metrics import linear_slope, r_squared
+from .._inference.sampling import Sampling
+from .auditing import Auditor, NumberAuditor
+from .base import Outcome
+from .likelihood import Curves
+from .number_curves import number_curves
+from .sample import Metric, Predictions, Sample
+from .scales import LOGITS, Scale, amount_scale, has_same_units
+from .wording import Words, amount, decimals
 
 _LEAST_SKEW = 1.0  # from which values that are never negative get the log link
 _LEAST_VARIATION = 0.25  # of the mean. With less, the two links hardly differ.
 _WILD = 6  # times as far from the median as the 95th percentile: fits see no more than that
+_USUAL_DISTANCE = 0.8  # a quantile of the distances from the median
 _LEAST_MEAN = 1e-3  # under the log link, as a share of the overall mean
+_LARGEST_EXPONENT = 100
 _N_STRATA = 10
 _LEAST_NOISE = 1e-4  # as a share of the variance; it keeps an exact fit's evidence finite
-
-# Transfer functions are lines. Their heights at the mean score, and their slopes, are in
-# steps of the residual deviation around the best line, and of the labels' own around flat.
-_STEPS = np.array([-1.5, -1, -0.7, -0.45, -0.25, -0.1, 0, 0.1, 0.25, 0.45, 0.7, 1, 1.5])
-_CORRELATIONS = np.linspace(-1.2, 1.2, 17)
-_BENDS = np.array([-0.6, -0.3, 0.3, 0.6])
-_NEAR, _BENT, _FAR, _FLAT = np.log([0.55, 0.2, 0.17, 0.08])
-_USUAL_STEP = 0.4
+_CONSTANT = 1e-6  # a standard deviation of means
+_SLIGHT_DEVIATIONS = 0.4
 
 
-@dataclass(frozen=True)
+def _errors(p: Predictions) -> np.ndarray:
+    return (p.expected - p.observed)[:, 0]
+
+
+def _rmse(p: Predictions) -> Interval:
+    squared = positive_mean(np.square(_errors(p) / p.outcome.unit), p.sample, p.widening)
+    return {end: float(p.outcome.unit * np.sqrt(value)) for end, value in squared.items()}
+
+
+def _mae(p: Predictions) -> Interval:
+    return positive_mean(np.abs(_errors(p)), p.sample, p.widening)
+
+
+def _r2(p: Predictions) -> Interval:
+    return r_squared(*p.outcome.calibration_pairs(p), p.sample, p.widening)
+
+
+def _bias(p: Predictions) -> Interval:
+    return mean(_errors(p), p.sample, p.widening)
+
+
+def _calibration_slope(p: Predictions) -> Interval:
+    if p.means.std() < _CONSTANT:
+        return unknown()
+    return linear_slope(*p.outcome.calibration_pairs(p), p.sample, p.widening)
+
+
+_METRICS = {
+    "rmse": Metric("RMSE", _rmse, amount),
+    "mae": Metric("MAE", _mae, amount),
+    "r2": Metric("R squared", _r2, decimals(3)),
+    "bias": Metric("bias", _bias, amount),
+    "calibration_slope": Metric(
+        "calibration slope", _calibration_slope, decimals(2), needs_order=True
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Number(Outcome):
     """`y` is in the user's units. The response is standardised, with wild values pulled in."""
 
+    classes: np.ndarray = field(default_factory=lambda: np.zeros(0))
     centre: float  # 0 under the log link
-    scale: float
+    size: float
     low: float
     high: float
     log_link: bool
 
-    metrics = ("rmse", "mae", "r2", "bias", "calibration_slope")
+    metrics = _METRICS
+    loss_metrics = ("rmse",)
+
+    limits = (-np.inf, np.inf)
+    has_spread = True
+    label_kind = "number"
+    estimator_type = "regressor"
     # The curvature of a Bernoulli row at even odds. So a prior means the same ratio of
     # signal to noise for either outcome, whatever the noise is.
     precision = 0.25
 
-    @classmethod
-    def learn(cls, y: np.ndarray) -> "Number":
-        low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
-        # Where most values are one, such as zero, the others must set the scale.
-        others = np.abs(y - middle)[y != middle]
-        least = np.quantile(others, 0.8) if len(others) else max(abs(middle), 1.0)
-        low, high = (
-            middle + _WILD * side * max(side * (end - middle), least)
-            for side, end in ((-1, low), (1, high))
-        )
-        tame = y.clip(low, high)
-        spread = tame.std() or least
-        if (
-            y.min() >= 0
-            and spread > _LEAST_VARIATION * tame.mean()
-            and np.mean(((tame - tame.mean()) / spread) ** 3) > _LEAST_SKEW
-        ):
-            return cls(
-                np.zeros(0), 0.0, float(tame.mean()), _LEAST_MEAN * tame.mean(), high, True
-            )
-        return cls(np.zeros(0), float(tame.mean()), float(spread), low, high, False)
+    def values(self, y: np.ndarray) -> np.ndarray:
+        """The one place that looks inside the labels."""
+        return y
+
+    def standardise(self, values: np.ndarray) -> np.ndarray:
+        """Values in the user's units, as means."""
+        return (np.clip(values, self.low, self.high)[:, None] - self.centre) / self.size
+
+    def response(self, y: np.ndarray) -> np.ndarray:
+        return self.standardise(self.values(y))
+
+    def mean(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(scores, 2 * self.largest_score)) if self.log_link else scores
+
+    def link(self, means: np.ndarray) -> np.ndarray:
+        return np.log(means) if self.log_link else means
+
+    def confine(self, means: np.ndarray) -> np.ndarray:
+        return means.clip(*self.standardise(np.array([self.low, self.high])).ravel().tolist())
+
+    def cumulant(self, scores: np.ndarray) -> np.ndarray:
+        if self.log_link:
+            return np.exp(scores[:, 0].clip(max=_LARGEST_EXPONENT))
+        return scores[:, 0] ** 2 / 2
+
+    def curvature(self, means: np.ndarray) -> np.ndarray:
+        return means[:, 0] if self.log_link else np.ones(len(means))
+
+    def misfit(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return super().misfit(scores, y) - super().misfit(self.link(self.response(y)), y)
+
+    def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Half the deviance."""
+        fitted = self.confine(means)[..., 0]
+        observed = self.response(y)[:, 0].astype(means.dtype)
+        if self.log_link:
+            return np.maximum(xlogy(observed, observed / fitted) - observed + fitted, 0)
+        return (observed - fitted) ** 2 / 2
+
+    def dispersion(self, mean_loss: float) -> float:
+        return max(2 * mean_loss, _LEAST_NOISE)
+
+    def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        if not counts.any():
+            return np.zeros(1)
+        return self.link(np.average(self.response(y), axis=0, weights=counts))
+
+    def information(self, y: np.ndarray, counts: np.ndarray) -> float:
+        return float(counts.sum())
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        values = self.values(y)
+        return np.searchsorted(np.sort(values), values) * _N_STRATA // len(y)
 
     @property
     def booster_objective(self) -> dict[str, Any]:
@@ -75,109 +159,124 @@ class Number(Outcome):
     def booster_labels(self, y: np.ndarray) -> np.ndarray:
         return self.response(y)[:, 0]
 
-    def encode(self, labels: np.ndarray) -> np.ndarray:
-        return labels.astype(float)
-
-    def decode(self, means: np.ndarray) -> np.ndarray:
-        return self.centre + self.scale * means[:, 0]
-
-    def response(self, y: np.ndarray) -> np.ndarray:
-        return (np.clip(y, self.low, self.high)[:, None] - self.centre) / self.scale
-
-    def mean(self, scores: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(scores, 2 * self.largest_score)) if self.log_link else scores
-
-    def link(self, means: np.ndarray) -> np.ndarray:
-        return np.log(means) if self.log_link else means
-
-    def cumulant(self, scores: np.ndarray) -> np.ndarray:
-        return np.exp(scores[:, 0].clip(max=100)) if self.log_link else scores[:, 0] ** 2 / 2
-
-    def curvature(self, means: np.ndarray) -> np.ndarray:
-        return means[:, 0] if self.log_link else np.ones(len(means))
-
-    def losses(self, means: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """Half the deviance."""
-        fitted = self.confine(means)[..., 0]
-        observed = self.response(y)[:, 0].astype(means.dtype)
-        if self.log_link:
-            return np.maximum(xlogy(observed, observed / fitted) - observed + fitted, 0)
-        return (observed - fitted) ** 2 / 2
-
-    def misfit(self, scores: np.ndarray, response: np.ndarray) -> np.ndarray:
-        return super().misfit(scores, response) - super().misfit(self.link(response), response)
-
-    def dispersion(self, mean_loss: float) -> float:
-        return max(2 * mean_loss, _LEAST_NOISE)
-
-    def information(self, y: np.ndarray, counts: np.ndarray) -> float:
-        return float(counts.sum())
-
-    def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        if not counts.any():
-            return np.zeros(1)
-        return self.link(np.average(self.response(y), axis=0, weights=counts))
-
-    def strata(self, y: np.ndarray) -> np.ndarray:
-        return np.searchsorted(np.sort(y), y) * _N_STRATA // len(y)
-
-    def confine(self, means: np.ndarray) -> np.ndarray:
-        return means.clip(*self.response(np.array([self.low, self.high])).ravel().tolist())
-
     def transfer_functions(
         self, scores: np.ndarray, y: np.ndarray, counts: np.ndarray
     ) -> list[Curves]:
-        """Lines through the score, in units of its deviation, and some gentle bends."""
-        centre = np.average(scores[:, 0], weights=counts)
-        spread = np.sqrt(np.average((scores[:, 0] - centre) ** 2, weights=counts)) or 1.0
-        (level,) = self.baseline(y, counts)
-        z = (scores[:, 0] - centre) / spread
-        best, noise, deviation = self._best_line(z, y, counts)
+        return number_curves(self, scores[:, 0], y, counts)
 
-        def lines(slopes: np.ndarray, unit: float, log_prior: Any, bend: float = 0) -> Curves:
-            def shape(at: np.ndarray) -> np.ndarray:
-                return slopes[:, None] * at + bend * noise * np.hypot(1, at)
+    def encode(self, labels: np.ndarray, role: str = "y") -> np.ndarray:
+        return labels.astype(float)
 
-            # Each keeps the overall mean, until a step of `unit` moves it.
-            typical = self.link(np.average(self.mean(shape(z)), axis=1, weights=counts))
-            heights = level - typical[:, None] + unit * _STEPS
-            tabulated = heights[..., None] + shape((GRID - centre) / spread)[:, None]
-            values = self.confine(self.mean(tabulated)).reshape(-1, len(GRID))
-            trust = np.repeat(slopes / spread, len(_STEPS))
-            return Curves(values, trust, (log_prior[:, None] + usual).ravel())
+    def decode(self, means: np.ndarray) -> np.ndarray:
+        return self.centre + self.size * means[:, 0]
 
-        usual = log_softmax(heavy_tailed(_STEPS / _USUAL_STEP))
-        far = _CORRELATIONS != 0
-        near = best + noise * _STEPS / 2
-        middle = slice(3, -3)
-        bent = _BENT - np.log(len(_BENDS)) + log_softmax(usual[middle])
-        return [
-            lines(near, noise, _NEAR + usual),
-            *(lines(near[middle], noise, bent, bend) for bend in _BENDS),
-            lines(
-                deviation * _CORRELATIONS[far],
-                deviation,
-                np.full(far.sum(), _FAR - np.log(far.sum())),
-            ),
-            lines(np.zeros(1), deviation, np.array([_FLAT])),
-        ]
+    def scores_of(self, predictions: np.ndarray) -> np.ndarray:
+        return self.bound(self.link(self.standardise(np.ravel(predictions))))
 
-    def _best_line(
-        self, z: np.ndarray, y: np.ndarray, counts: np.ndarray
-    ) -> tuple[float, float, float]:
-        """Its slope, and the deviation of the labels about it and in all, as scores."""
-        (level,) = self.baseline(y, counts)
-        slopes = np.linspace(-1, 1, 81)
-        flat = np.average(
-            self.losses(self.mean(np.full((len(y), 1), level)), y), weights=counts
+    def estimator_labels(self, y: np.ndarray) -> np.ndarray:
+        return self.values(y)
+
+    def output(self, means: np.ndarray) -> dict[str, np.ndarray]:
+        return {"prediction": self.decode(means)}
+
+    def is_copy(self, values: np.ndarray, y: np.ndarray) -> bool:
+        return np.array_equal(values, self.values(y))
+
+    def is_varied(self, y: np.ndarray, groups: np.ndarray, n_each: int) -> bool:
+        values = self.values(y)
+        return len(np.unique(groups[values != np.median(values)])) >= n_each
+
+    def ranked_response(self, y: np.ndarray) -> np.ndarray:
+        return midranks(self.values(y))[:, None]
+
+    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+        return np.inf if has_same_units(numbers, sample) else 0.0
+
+    def scale(
+        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
+    ) -> Scale:
+        own = of_numbers(numbers)
+        knots = np.unique(own.decode(own.confine(own.mean(LOGITS[:, None]))))
+        own_scores = own.link(own.response(knots))[:, 0]
+        return amount_scale(np.array([knots, own_scores]), numbers, paired, sample, sign)
+
+    def guesses(self, scores: np.ndarray, numbers: np.ndarray, is_stated: bool) -> np.ndarray:
+        return numbers
+
+    def pool(self, scores: np.ndarray) -> np.ndarray:
+        return scores.mean(axis=1)
+
+    def consensus(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        n_speaking = np.count_nonzero(scores, axis=1)
+        rows = np.flatnonzero(n_speaking)
+        return rows, self.decode(self.mean(scores.sum(axis=1)[rows] / n_speaking[rows]))
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            kind="number",
+            loss="Poisson deviance" if self.log_link else "squared error",
+            constant="Mean value",
+            mean="value",
+            observed="mean value",
+            predicted="prediction",
+            calibration_axes=("Predicted value", "Mean observed value"),
+            level_style=amount,
+            mean_style=amount,
         )
-        deviation = np.sqrt(self.dispersion(flat))
-        means = self.mean(deviation * slopes[:, None] * z)
-        shift = level - self.link(np.average(means, axis=1, weights=counts))
-        means = self.mean(deviation * slopes[:, None] * z + shift[:, None])
-        losses = np.average(self.losses(means[..., None], y), axis=1, weights=counts)
-        return (
-            deviation * slopes[losses.argmin()],
-            np.sqrt(self.dispersion(losses.min())),
-            deviation,
-        )
+
+    @property
+    def sentence(self) -> str:
+        return "The label is a number."
+
+    @property
+    def levels(self) -> list[Any]:
+        return [None]
+
+    def observed(self, y: np.ndarray) -> np.ndarray:
+        return self.values(y)[:, None]
+
+    @property
+    def unit(self) -> float:
+        return self.size
+
+    def estimate(self, observed: np.ndarray, sample: Sampling, widening: float) -> Interval:
+        return mean(observed, sample, widening)
+
+    def is_slight(self, ends: np.ndarray, sample: Sample) -> np.ndarray:
+        return np.ptp(ends, axis=0) < _SLIGHT_DEVIATIONS * sample.response[sample.rows].std()
+
+    def describe_curve(self, curve: np.ndarray, reads: str) -> dict[str, Any]:
+        """The straight line that is nearest to it."""
+        x, y = curve - curve.mean(axis=1, keepdims=True)
+        if reads != "value" or not x.any():
+            return {}
+        slope = float(x @ y / (x @ x))
+        intercept = float(curve[1].mean() - slope * curve[0].mean())
+        return {"rescaling": {"slope": slope, "intercept": intercept}}
+
+    def auditor(self, observed: np.ndarray, guesses: Mapping[str, np.ndarray]) -> Auditor:
+        return NumberAuditor(observed, guesses)
+
+
+def of_numbers(y: np.ndarray) -> Number:
+    """The outcome whose link and range suit these labels."""
+
+    low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
+    # Where most values are one, such as zero, the others must set the scale.
+    others = np.abs(y - middle)[y != middle]
+    least = np.quantile(others, _USUAL_DISTANCE) if len(others) else max(abs(middle), 1.0)
+    low = middle - _WILD * max(middle - low, least)
+    high = middle + _WILD * max(high - middle, least)
+    tame = y.clip(low, high)
+    centre = float(tame.mean())
+    spread = float(tame.std() or least)
+    skew = np.mean(((tame - centre) / spread) ** 3)
+    if y.min() >= 0 and spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
+        return of_sizes(centre, _LEAST_MEAN * centre, high)
+    return Number(centre=centre, size=spread, low=low, high=high, log_link=False)
+
+
+def of_sizes(typical: float, least: float, most: float) -> Number:
+    """Positive amounts whose effects multiply."""
+    return Number(centre=0.0, size=typical, low=least, high=most, log_link=True)

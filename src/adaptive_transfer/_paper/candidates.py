@@ -18,7 +18,7 @@ _LISTED_IN_ALL = 1_000_000  # Few target rows can afford long lists, which suit 
 
 
 @dataclass(frozen=True)
-class Candidate:
+class NeighborCandidate:
     """Lepski's rule on one sample, with the thresholds of one tree."""
 
     sample: str  # "source" or "target"
@@ -97,9 +97,9 @@ class Neighborhood:
         parts = map_chunks(residuals, len(self.y), None)
         return LepskiRule(self.index, np.concatenate(parts), sigma)
 
-    def as_it_is(self, name: str) -> Candidate:
+    def as_it_is(self, name: str) -> NeighborCandidate:
         """The rule with nothing fitted: thresholds of 1/2 and the default sigma."""
-        return Candidate(name, HALF, self.rule(HALF, _DEFAULT_SIGMA), self.scaler)
+        return NeighborCandidate(name, HALF, self.rule(HALF, _DEFAULT_SIGMA), self.scaler)
 
     def without(self, marked: np.ndarray) -> "Neighborhood":
         return replace(self, order=self.order[~marked], y=self.y[~marked])

@@ -1,24 +1,25 @@
 """The procedure on users' tables."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._data.encoder import SOURCE_ONLY, Encoder
-from .._data.features import refuse_huge
+from .._data.features import Feature, refuse_huge
 from .._data.frames import is_sparse
 from .._data.roles import find_roles
-from .._data.sample import Sample
-from .._data.samples import Samples
 from .._data.scaling import Scaler
 from .._data.table import Kind, Table, kind_of
 from .._data.units import explain, mismatched_columns
-from .._outcomes import Binary
+from .._inference.sampling import Sampling
+from .._outcomes import Outcome, Sample
+from .._samples import Samples
 from .._strings import fold
-from .candidates import Candidate, Neighborhood, gather
+from .._warnings import warn
+from .candidates import NeighborCandidate, Neighborhood, gather
 from .procedure import choose
 
+_FEWEST_FOR_A_LEVEL = 2  # rows; the model keeps its rows anyway
 _SCALING_ROWS = 20_000  # of the source, which are plenty for a mean and a deviation
 _MOST_ROWS_READ = 200_000  # of the source, to find its levels and its constant columns
 
@@ -28,8 +29,16 @@ class PaperModel:
     """The fitted state of `ATLClassifier`."""
 
     encoder: Encoder
-    outcome: Binary
-    chosen: Candidate
+    outcome: Outcome
+    chosen: NeighborCandidate
+
+    sources = ()
+    labellers = ()
+    spread = None
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.encoder.features
 
     @property
     def encoders(self) -> list[Encoder]:
@@ -57,6 +66,7 @@ class PaperFit:
     def __init__(self, samples: Samples, shuffle: bool, seed: int, n_jobs: int | None) -> None:
         table, self.sample = samples.target
         source = samples.sources.get("source")
+        self.readings = samples.readings
         self.seed = seed
         self.n_jobs = n_jobs
         encoder, self.rescaled = _learn_encoder(samples)
@@ -77,12 +87,12 @@ class PaperFit:
         labels = y_source.astype(np.uint8)[source_order]
         self.source = Neighborhood(columns, source_order, labels, scaler)
         self._lists = self.source.list_neighbors(self.codes, n_jobs)
-        assert isinstance(self.sample.outcome, Binary)
+
         chosen = self.choose(self.sample, self.source)
         self.model = PaperModel(encoder, self.sample.outcome, chosen)
         self.source.detach()
 
-    def choose(self, sample: Sample, source: Neighborhood) -> Candidate:
+    def choose(self, sample: Sample, source: Neighborhood) -> NeighborCandidate:
         rows = self._order[sample.weights[self._order] > 0]
         target = self.codes[rows], sample.y[rows]
         return choose(*target, source, self._lists[rows], self.features, self.n_jobs)
@@ -113,7 +123,7 @@ def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
         if rescaled := mismatched_columns(
             {n: v for n, v in pooled.items() if n not in left_out}, theirs
         ):
-            warnings.warn(explain(rescaled), stacklevel=4)
+            warn(explain(rescaled))
         for name in pooled.keys() & theirs.keys() - left_out.keys():
             for values, role in ((pooled[name], "X"), (theirs[name], "X_source")):
                 if kind_of(values) == "number":
@@ -125,9 +135,9 @@ def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
 
     def learn(name: str) -> Encoder:
         n_rows = len(pooled[name])
-        everyone = Sample.simple(sample.outcome, np.zeros(n_rows))
+        table = Table({name: pooled[name]}, n_rows)
         return Encoder.learn(
-            Table({name: pooled[name]}, n_rows), everyone, left_out, (), "X", 2
+            table, Sampling.uniform(n_rows), left_out, fewest=_FEWEST_FOR_A_LEVEL
         )
 
     names = sorted(pooled, key=lambda name: (fold(name), name)) if table.named else pooled

@@ -7,7 +7,7 @@ import numpy as np
 from .._data.features import Feature
 from .._kernels.lists import predict_along
 from .._threads import map_threads
-from .candidates import Candidate, Listed, Neighborhood
+from .candidates import Listed, NeighborCandidate, Neighborhood
 from .thresholds import HALF, ThresholdTree, TreeSearch
 
 SIGMAS = (1.0, 1.5, 0.75, 2.0, 0.5, 2.5, 3.0, 0.25)  # Ties go to the earlier one.
@@ -33,7 +33,7 @@ def choose(
     lists: np.ndarray,
     features: tuple[Feature, ...],
     n_jobs: int | None,
-) -> Candidate:
+) -> NeighborCandidate:
     """Run all four steps, given the target rows' `lists` of source neighbours."""
     if len(y) <= 1:
         if len(source.y):
@@ -69,7 +69,7 @@ def choose(
     # exact. Shorter ones only pick the finalists.
     entries.sort(key=lambda entry: entry.errors)
     finalists = (
-        Candidate(name, tree, sample.rule(tree, sigma), sample.scaler)
+        NeighborCandidate(name, tree, sample.rule(tree, sigma), sample.scaler)
         for _, name, sample, tree, sigma in entries[:_FINALISTS]
     )
     return min(finalists, key=lambda c: (c.says_one(codes[second], n_jobs) != y[second]).sum())

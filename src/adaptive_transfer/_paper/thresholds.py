@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.cells import Cell, contains, halves, locate, propose_splits
 from .._data.features import Feature
+from .._data.partition import Cell, contains, halves, locate, propose_splits
 from .._kernels.index import to_residuals
 from .._kernels.lists import critical_steps, predict_along
 

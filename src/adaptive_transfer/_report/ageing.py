@@ -4,14 +4,13 @@ import numpy as np
 
 from .._data.table import kind_of
 from .._inference.bins import midranks
-from .._inference.metrics import SLIGHT_LOSS, Predictions, loss_saved, measure
-from .._outcomes import Binary
+from .._outcomes import Predictions, Sample, figure
 from .._target.fitting import TargetRows
-from .assessment import Finding, can_judge
-from .folds import Fold, forward_folds, rows_of
-from .held_out import Refitter
-from .text import figure, in_prose
+from .._target.refitting import Fold, Refitter, rows_of
+from .assessment import SLIGHT_LOSS, Finding, can_judge, can_measure
 
+# The shares of the rows at which later periods start. Half must be there to learn from.
+_PERIODS = np.array([1 / 2, 2 / 3, 5 / 6])
 _MOST_DATES = 2  # columns that are tried, since each takes refits
 _MANY_ROWS = 2_000  # With more, the last period is enough.
 _SAME_ORDER = 0.99  # a correlation of ranks
@@ -23,6 +22,22 @@ UNMEASURED = Finding(
     "There are too few earlier rows, of other groups, to measure on later ones. These figures "
     "come from random folds, and may be too optimistic for later rows.",
 )
+
+
+def forward_folds(sample: Sample, time: np.ndarray) -> list[Fold]:
+    """Each late period, after the earlier rows of other groups. Equal times stay together."""
+    times = np.sort(time[sample.rows])
+    starts = times[(_PERIODS * len(times)).astype(np.int64)]
+    # If one moment holds most of the rows, the later ones start after it.
+    after_first = times[min(np.searchsorted(times, times[0], "right"), len(times) - 1)]
+    starts = np.unique(np.maximum(starts, after_first))
+    folds = []
+    for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+        rows = np.flatnonzero((time >= start) & (time < end) & (sample.weights > 0))
+        rest = sample.without((time >= start) | np.isin(sample.groups, sample.groups[rows]))
+        if can_measure(rest):
+            folds.append(Fold(rows, rest))
+    return folds if folds and can_measure(sample.take(rows_of(folds))) else []
 
 
 def date_columns(target: TargetRows) -> dict[str, np.ndarray]:
@@ -49,11 +64,11 @@ def about_ageing(
         was_tried = True
         usual = at_random.take(rows)
         later = usual._replace(means=refitter.forward(folds, is_nested=False)[rows])
-        loss = np.average(later.losses, weights=later.sample.weights) / later.dispersion
-        if loss_saved(usual, later.means)["low"] > SLIGHT_LOSS * loss:
+        loss = later.mean_loss / later.dispersion
+        if usual.loss_saved(later.means)["low"] > SLIGHT_LOSS * loss:
             # Earlier rows are also fewer. As few from any time must do better.
             control = refitter.forward(_from_any_time(folds, target), is_nested=False)
-            if loss_saved(usual._replace(means=control[rows]), later.means)["low"] > 0:
+            if usual._replace(means=control[rows]).loss_saved(later.means)["low"] > 0:
                 return [_describe(name, later, usual)], True
     return [], was_tried
 
@@ -87,15 +102,10 @@ def _from_any_time(folds: list[Fold], target: TargetRows) -> list[Fold]:
 
 
 def _describe(name: str, later: Predictions, usual: Predictions) -> Finding:
-    outcome = later.sample.outcome
-    metric = "log_loss" if len(outcome.classes) else "rmse"
-    shown = (metric, "auc") if isinstance(outcome, Binary) else (metric,)
-    facts = [
-        f"{in_prose(m)} {figure(ours, m)[0]} against {figure(theirs, m)[0]}"
-        for m, ours, theirs in zip(
-            shown, *(measure(p, shown).values() for p in (later, usual)), strict=True
-        )
-    ]
+    facts = []
+    for metric in map(later.outcome.metrics.__getitem__, later.outcome.loss_metrics):
+        ours, theirs = (figure(metric.measure(p), metric.style)[0] for p in (later, usual))
+        facts.append(f"{metric.name} {ours} against {theirs}")
     message = (
         f"Fitted on rows with an earlier {name!r}, the model does worse on later ones than in "
         f"random folds ({'; '.join(facts)}). If that column says when a row was observed, "

@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._data.sample import N_FOLDS, Sample
-from .._data.summaries import Profile
 from .._inference.intervals import FOLD_WIDENING
-from .._inference.metrics import Predictions
-from .._outcomes import Number
+from .._inference.summaries import Profile
+from .._outcomes import N_FOLDS, Outcome, Predictions, Sample
+
+SLIGHT_LOSS = 0.02  # Losses that differ by less than this share are as good as the same.
 
 Relation = Literal["follows", "reversed", "useless", "unclear"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MapCell:
     """One cell, in the user's names and units. Probabilities are of the second class."""
 
@@ -22,8 +22,10 @@ class MapCell:
     n_rows: int
     source: str | None  # the score that the cell reads
     relation: Relation
-    curve: np.ndarray  # (2, n) what the source says, increasing, and the target's mean
-    points: np.ndarray  # (3, n) bins of target rows: what the source says, mean label, rows
+    # (2, n) what the source says, increasing, and the target's mean
+    curve: np.ndarray = field(default_factory=lambda: np.zeros((2, 0)))
+    # (3, n) bins of target rows: what the source says, mean label, rows
+    points: np.ndarray = field(default_factory=lambda: np.zeros((3, 0)))
     # What the source's axis holds, where the curve spans only what rows reach. Otherwise
     # the curve runs over all probabilities.
     reads: Literal["probability", "value", "score", "classes", ""] = ""
@@ -42,39 +44,40 @@ class Finding:
         return {"kind": self.kind, "columns": list(self.columns), "message": self.message}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Assessment:
-    """Held-out means are absent if labels are too few, and NaN for a row not measured.
-
-    Files of version 1 have the fields up to `findings`.
-    """
+    """Held-out means are absent if labels are too few, and NaN for a row not measured."""
 
     estimator: str
+    about: dict[str, Any]  # columns, version and seed
     sample: Sample
     source_rows: dict[str, int]
-    held_out: dict[str, np.ndarray]  # of "model", and of each baseline
-    without: dict[str, np.ndarray]  # in version 1, of the model less one of several sources
-    cells: tuple[MapCell, ...]
-    findings: tuple[Finding, ...]
     files: tuple[str, ...] = ()  # the names of those that the command read
-    about: dict[str, Any] = field(default_factory=dict)  # columns, version and seed
-    checks: tuple[str, ...] = ()  # the kinds of finding that were looked for
+    readings: tuple[dict[str, Any], ...] = ()  # of each column of cheap labels
+    held_out: dict[str, np.ndarray] = field(default_factory=dict)  # of "model" and baselines
     is_forward: bool = False  # whether rows were measured after those that were fitted
     condensed: dict[str, Any] = field(default_factory=dict)  # of baselines that read a source
     relevance: str = "unclear"
     reliance: float | None = None
-    labellers: tuple[dict[str, Any], ...] = ()  # each source and proxy
+    cells: tuple[MapCell, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    checks: tuple[str, ...] = ()  # the kinds of finding that were looked for
+    notes: tuple[str, ...] = ()
+    ranking: tuple[dict[str, Any], ...] = ()  # of several sources and proxies, each alone,
+    gains: tuple[dict[str, Any], ...] = ()  # and what each adds to the others
     cheap_label: dict[str, Any] | None = None  # the best, beside the model on the same rows
     importance: tuple[dict[str, Any], ...] = ()
     subgroups: dict[str, Any] = field(default_factory=dict)  # of each column
-    profiles: dict[str, Profile] = field(
-        default_factory=dict
-    )  # where the encoder's will not do
+    profiles: dict[str, Profile] = field(default_factory=dict)  # where the encoder's won't do
     time_columns: tuple[str, ...] = ()  # numbers that only say when a row was observed
 
     @property
-    def is_version_1(self) -> bool:
-        return not self.about
+    def outcome(self) -> Outcome:
+        return self.sample.outcome
+
+    def facing(self, positive: int | None, threshold: float | None) -> "Assessment":
+        outcome = self.outcome.facing(positive, threshold)
+        return replace(self, sample=replace(self.sample, outcome=outcome))
 
     def published(self) -> "Assessment":
         """What a file or a pickle may hold.
@@ -85,26 +88,23 @@ class Assessment:
         kept = {name: p for name, p in self.held_out.items() if name not in self.condensed}
         return replace(self, held_out=kept)
 
-    def predictions(self, name: str = "model", threshold: float = 0.5) -> Predictions:
+    @property
+    def measured_rows(self) -> np.ndarray:
+        rows = self.sample.rows
+        return rows[~np.isnan(self.held_out["model"][rows, 0])]
+
+    def predictions(self, name: str = "model") -> Predictions:
         """Held-out means, for the rows that were measured."""
-        means = (self.held_out | {f"without {n}": p for n, p in self.without.items()})[name]
-        rows = measured_rows(self.sample, self.held_out["model"])
-        return Predictions(means, self.sample, threshold, FOLD_WIDENING).take(rows)
-
-
-def measured_rows(sample: Sample, means: np.ndarray) -> np.ndarray:
-    return sample.rows[~np.isnan(means[sample.rows, 0])]
+        everyone = Predictions(self.held_out[name], self.sample, FOLD_WIDENING)
+        return everyone.take(self.measured_rows)
 
 
 def has_labels(sample: Sample, n_each: int) -> bool:
-    """Whether two classes have `n_each` groups, and the sample is worth 4 * `n_each` rows."""
+    """Whether two sorts of label have `n_each` groups, and all are worth 4 * `n_each` rows."""
     groups = sample.groups[sample.rows]
-    y = sample.y[sample.rows]
     if sample.size < 4 * n_each or len(np.unique(groups)) < N_FOLDS:
         return False
-    if isinstance(sample.outcome, Number):
-        return len(np.unique(groups[y != np.median(y)])) >= n_each
-    return sum(len(np.unique(groups[y == label])) >= n_each for label in np.unique(y)) >= 2
+    return sample.outcome.is_varied(sample.y[sample.rows], groups, n_each)
 
 
 def can_measure(sample: Sample) -> bool:

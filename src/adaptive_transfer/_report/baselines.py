@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.intervals import Interval, unknown
-from .._inference.metrics import THRESHOLD_METRICS, Predictions, measure
+from .._inference.intervals import ENDS, Interval, unknown
 from .._learners.stacking import fit_stack
-from .._outcomes import Binary
-from .folds import Fold, cross_fit
+from .._outcomes import Metric, Outcome, Predictions
+from .._target.refitting import Fold, cross_fit
 
 FITTED_BASELINES = ("target_only", "majority")  # A person's features do not give these.
 
@@ -18,7 +17,6 @@ _FEWEST_BETWEEN = 10  # rows between two stored thresholds, unless there is none
 # The rounder come first, so that they are kept where not all can be.
 _LOW_CUTS = (0.1, 0.3, 0.2, 0.05, 0.4, 0.02, 0.01, 0.25, 0.15, 0.35, 0.45)
 _CUTS = tuple(cut for low in _LOW_CUTS for cut in (low, round(1 - low, 2)))
-_ENDS = ("estimate", "low", "high")
 
 
 def constant(folds: Sequence[Fold]) -> np.ndarray:
@@ -52,45 +50,59 @@ def stacked(
     return cross_fit(folds, predict)
 
 
-def measure_baseline(name: str, p: Predictions) -> dict[str, Interval]:
+def measure_baseline(
+    name: str, p: Predictions, only_ranks: bool = False
+) -> dict[str, Interval]:
     """Without the metrics that mean nothing for it."""
-    meaningless = {
-        "majority": ("auc", "calibration_slope"),  # A constant ranks nothing.
-        # A bare class gives no probability.
-        "source_label": ("log_loss", "calibration_slope") * bool(len(p.sample.outcome.classes)),
-    }.get(name, ())
-    return measure(p) | {m: unknown() for m in meaningless if m in p.sample.outcome.metrics}
+
+    def applies(metric: Metric) -> bool:
+        return not (
+            (name == "majority" and metric.needs_order)
+            or (name == "source_label" and metric.needs_chances)
+            or (only_ranks and metric.needs_scale)
+        )
+
+    metrics = p.outcome.metrics.items()
+    return {key: metric.measure(p) if applies(metric) else unknown() for key, metric in metrics}
 
 
-def condense(name: str, p: Predictions) -> dict[str, Any]:
-    """A baseline's metrics and, of two classes, those at some thresholds for either class."""
-    summary: dict[str, Any] = {"metrics": measure_baseline(name, p)}
-    if not isinstance(p.sample.outcome, Binary):
+def condense(name: str, p: Predictions, only_ranks: bool) -> dict[str, Any]:
+    """A baseline's metrics and, where there is a threshold, those at some for either class."""
+    summary: dict[str, Any] = {"metrics": measure_baseline(name, p, only_ranks)}
+    moved = threshold_metrics(p.outcome)
+    if only_ranks or not moved:
         return summary
     cuts = _safe_cuts(np.sort(p.means[:, 0]))
 
-    def at(side: Predictions, cut: float) -> list[list[float | None]]:
-        found = measure(side._replace(threshold=cut), THRESHOLD_METRICS)
-        return [[interval[end] for end in _ENDS] for interval in found.values()]
+    def at(side: int, cut: float) -> list[list[float | None]]:
+        found = p.facing(side, cut).measure(*moved)
+        return [[interval[end] for end in ENDS] for interval in found.values()]
 
     sides = np.array([np.round(1 - cuts, 2), cuts])
-    rates = [[at(p.oriented(side), cut) for cut in sides[side]] for side in (0, 1)]
+    rates = [[at(side, cut) for cut in sides[side]] for side in (0, 1)]
     return summary | {"cuts": sides, "rates": np.array(rates, float)}
 
 
 def expand(
-    summary: dict[str, Any], positive: int, threshold: float
-) -> tuple[dict[str, Interval], float]:
-    """The metrics at the nearest threshold that was kept, and that threshold."""
+    summary: dict[str, Any], outcome: Outcome
+) -> tuple[dict[str, Interval], float | None]:
+    """The metrics at the nearest stored threshold, and that one if it is another."""
     metrics = {name: dict(interval) for name, interval in summary["metrics"].items()}
     if "cuts" not in summary:
-        return metrics, threshold
-    nearest = np.abs(summary["cuts"][positive] - threshold).argmin()
-    for name, ends in zip(THRESHOLD_METRICS, summary["rates"][positive, nearest], strict=True):
-        metrics[name] = (
-            unknown() if np.isnan(ends[0]) else dict(zip(_ENDS, ends.tolist(), strict=True))
-        )
-    return metrics, float(summary["cuts"][positive, nearest])
+        return metrics, None
+    (side,) = outcome.shown
+    distances = np.abs(summary["cuts"][side] - outcome.decision["threshold"])
+    nearest = distances.argmin()
+    rates = summary["rates"][side, nearest].tolist()
+    for name, ends in zip(threshold_metrics(outcome), rates, strict=True):
+        metrics[name] = unknown() if np.isnan(ends[0]) else dict(zip(ENDS, ends, strict=True))
+    return metrics, None if np.isclose(distances[nearest], 0) else float(
+        summary["cuts"][side, nearest]
+    )
+
+
+def threshold_metrics(outcome: Outcome) -> list[str]:
+    return [name for name, metric in outcome.metrics.items() if metric.needs_threshold]
 
 
 def _safe_cuts(ranked: np.ndarray) -> np.ndarray:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from .._data.cells import Cell
 from .._data.features import Feature
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS
+from .._data.partition import Cell
+from .._inference.summaries import FEWEST_ROWS
+from .._outcomes import Sample
 from .assessment import MapCell, Relation
 from .mapping import STRONG_EVIDENCE, grow_map, propose
 
@@ -33,7 +33,7 @@ def map_confusions(
     says = says[rows]
     counts = sample.counts[rows]
     sample = sample.take(rows)
-    truths = sample.outcome.response(sample.y) * counts[:, None]
+    truths = sample.response * counts[:, None]
 
     def tables(inside: np.ndarray) -> list[np.ndarray]:
         return [inside & (says == answer) for answer in np.unique(says[inside])]
@@ -63,9 +63,13 @@ def map_confusions(
             if len(np.unique(sample.groups[some])) >= FEWEST_ROWS
         )
         conditions = tuple(condition.describe(features) for condition in cell)
-        nothing = np.zeros((2, 0)), np.zeros((3, 0))
         return MapCell(
-            conditions, int(inside.sum()), name, relation, *nothing, "classes", confusions
+            conditions=conditions,
+            n_rows=int(inside.sum()),
+            source=name,
+            relation=relation,
+            reads="classes",
+            confusions=confusions,
         )
 
     return grow_map(splits, sample.groups, bayes_factors, describe)
@@ -84,8 +88,8 @@ def _evidence(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 def _confusion(answer: Any, sample: Sample) -> dict[str, Any]:
     """The commonest true classes among the rows with one answer."""
-    shares = np.bincount(sample.y.astype(np.int64), sample.weights) / sample.weights.sum()
-    classes = sample.outcome.classes.tolist()
+    shares = sample.average(sample.outcome.observed(sample.y))
+    classes = sample.outcome.levels
     common = [int(c) for c in np.argsort(-shares, kind="stable")[:_MOST_TRUTHS] if shares[c]]
     truths = tuple({"class": classes[c], "share": round(float(shares[c]), 4)} for c in common)
     return {"says": answer, "rows": len(sample.y), "truths": truths}

@@ -8,14 +8,16 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from .._atomic import replacing
+from .._outcomes import Outcome
 from .._strings import printable
 
 
 class Document(ABC):
     """Plain data that can be printed, shown in a notebook or written as a page."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, Any], outcome: Outcome) -> None:
         self._data = data
+        self._outcome = outcome
 
     def to_dict(self) -> dict[str, Any]:
         """As plain data."""
@@ -34,6 +36,12 @@ class Document(ABC):
         page = self.to_html()
         with replacing(path) as draft:
             draft.write_text(page, "utf-8")
+
+    def _page(self, template: str, **values: Any) -> str:
+        from .page import render_page  # Only a page needs its libraries.
+
+        data = self._data
+        return render_page(template, **data | {"data": data, "outcome": self._outcome} | values)
 
     @abstractmethod
     def _lines(self) -> list[str]:

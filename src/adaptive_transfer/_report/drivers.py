@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from .._data.table import Table
-from .._inference.metrics import Predictions
-from .._source.fitting import ScoredSource
-from .._source.opinions import proxies_opinion
+from .._outcomes import Predictions
 from .._strings import fold as fold_name
 from .._target.fitting import TargetRows
 from .._target.model import TransferModel
-from .folds import Fold, rows_of
-from .held_out import Refitter
+from .._target.refitting import Fold, Refitter, rows_of
 from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
 
 
@@ -31,25 +28,16 @@ def column_importance(
     n_short = int((np.cumsum([len(fold.rows) for fold in folds]) < MOST_ROWS).sum())
     folds = folds[: n_short + 1]
     rows = np.random.default_rng(target.seed).permutation(rows_of(folds))[:MOST_ROWS]
-    mixtures = refitter.mixtures(folds)
+    mixtures = refitter.mixtures(folds, is_nested=False)
     scorers = [scorer for source in model.sources for scorer in source.scorers]
     unnamed = [n for s in scorers for n in getattr(s, "names", ()) if n in table.columns]
     if not unnamed:  # Only the user's own estimator reads the table as it was given.
         table = replace(table, original=None)
-    parts = {name: _blind_scorers(target.sources[name], table, rows) for name in target.used}
 
     def predict(altered: Table, origins: np.ndarray) -> np.ndarray:
-        opinions = [
-            conversion.opinion(
-                source.scores(altered, target.n_jobs, parts[name][origins]),
-                source.outcome,
-                model.outcome,
-            )
-            for name, source, conversion in zip(
-                target.used, model.sources, model.conversions, strict=True
-            )
-        ]
-        opinions += [proxies_opinion(model.proxies, altered)] if model.proxies else []
+        # Each row goes to the scorer that has not seen the row that it began as.
+        parts = [target.sources[name].parts[origins] for name in target.used]
+        opinions = model.opinions(altered, target.n_jobs, parts)
         encoded = target.encoder.encode(altered)
         means = np.empty((len(origins), model.outcome.n_heads))
         for fold, mixture in zip(folds, mixtures, strict=True):
@@ -83,13 +71,3 @@ def reliance(target: TargetRows, model: TransferModel) -> float:
         np.square(means(*pair) - intact).sum() for pair in ((ours, others), (others, ours))
     )
     return float(by_opinions / (by_opinions + by_columns or 1))
-
-
-def _blind_scorers(scored: ScoredSource, table: Table, rows: np.ndarray) -> np.ndarray:
-    """Which scorer has not seen each of `rows`, told by its score; -1 if none has seen it."""
-    source = scored.source
-    parts = np.full(table.n_rows, -1)
-    for part, scorer in enumerate(source.scorers if len(source.scorers) > 1 else ()):
-        scores = replace(source, scorers=(scorer,)).scores(table.take(rows), None)
-        parts[rows[np.isclose(scores[:, 0], scored.scores[rows, 0]).all(axis=1)]] = part
-    return parts

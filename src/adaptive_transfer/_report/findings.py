@@ -7,14 +7,14 @@ import numpy as np
 from .._data.encoder import Encoder
 from .._data.features import Feature
 from .._data.roles import REPEATED_ID
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS
 from .._data.table import Table
 from .._data.units import explain
-from .._inference.subgroups import show
-from .._outcomes import Number
-from .._strings import fold
+from .._inference.summaries import FEWEST_ROWS
+from .._labels.answers import MOST_CLASSES
+from .._outcomes import Sample
+from .._strings import fold, listed
 from .assessment import Finding
+from .subgroups import show
 
 FEWEST_TO_COVER = 100  # source rows, below which any region may be empty by chance
 
@@ -53,7 +53,7 @@ def about_repeats(encoder: Encoder, grouped_by: str | None) -> list[Finding]:
 
 def about_absent(source: str, names: Sequence[str]) -> Finding:
     message = (
-        f"The source {source!r} reads {', '.join(map(repr, names))}, which the target lacks. "
+        f"The source {source!r} reads {listed(names)}, which the target lacks. "
         "It scores every row as if that were missing."
     )
     return Finding("missing column", tuple(names), message)
@@ -91,8 +91,8 @@ def _unseen_levels(
         shares = np.append(source.profile.values[:-1], 0) if source.profile else np.ones(1)
         unseen &= shares.take(source.read(levels, "X").astype(np.int64), mode="clip") == 0
     found = [code for code in np.flatnonzero(unseen) if (codes == code).sum() >= FEWEST_ROWS]
-    shown = ", ".join(repr(feature.levels[code]) for code in found[:5])
-    return {f"is {shown}{' or more' * (len(found) > 5)}": np.isin(codes, found)}
+    shown = listed((feature.levels[code] for code in found), most=5)
+    return {f"is {shown}": np.isin(codes, found)}
 
 
 def _unseen_ranges(
@@ -116,21 +116,17 @@ def can_compare(audited: Sample, rest: Sample) -> bool:
 def about_audit(audited: Sample, rest: Sample) -> list[Finding]:
     """Whether the cheap labels of audited rows are unlike those of the other rows."""
     outcome = audited.outcome
-    ours = outcome.response(audited.y)
-    others = outcome.response(rest.y)
+    ours = audited.response
+    others = rest.response
     spread = np.vstack([ours, others]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(others))
     z = np.abs(ours.mean(axis=0) - others.mean(axis=0)) / (spread + 1e-12)
     if z.max() <= np.sqrt(_CHANCE**2 + 2 * np.log(len(z))):  # The largest of several is larger.
         return []
-    first, second = (part[:, z.argmax()].mean() for part in (ours, others))
-    fact = (
-        f"One cheap label makes up {first:.0%} of the audited rows but {second:.0%} of the rest"
-    )
-    if isinstance(outcome, Number):
-        fact = (
-            f"The cheap label averages {audited.y.mean():.4g} in the audited rows but "
-            f"{rest.y.mean():.4g} in the rest"
-        )
+    level = outcome.shown[z.argmax()]
+    means = [outcome.observed(part.y)[:, level].mean() for part in (audited, rest)]
+    first, second = (outcome.words.level_style(mean, 0) for mean in means)
+    what = outcome.words.observed.format(outcome.levels[level])
+    fact = f"The cheap labels' {what} is {first} in the audited rows but {second} in the rest"
     advice = (
         "If rows were chosen for audit by it, give sampling weights, or the model is biased."
     )
@@ -141,3 +137,13 @@ def about_noise(source: str) -> Finding:
     """A source that was set aside before any target label was read."""
     message = f"The features do not predict the labels of {source!r}, so it is not used."
     return Finding("unpredictable source", (), message)
+
+
+def about_unseen(sample: Sample, columns: tuple[str, ...] = ()) -> list[Finding]:
+    """Classes that no true label has."""
+    outcome = sample.outcome
+    totals = outcome.observed(sample.y[sample.rows]).sum(axis=0)
+    pairs = zip(outcome.classes.tolist(), totals, strict=False)
+    unseen = [label for label, total in pairs if not total]
+    message = f"No true label is of the class {listed(unseen, MOST_CLASSES)}."
+    return [Finding("unseen class", columns, message)] if unseen else []

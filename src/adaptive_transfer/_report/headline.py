@@ -3,8 +3,8 @@
 from typing import Any
 
 from .._inference.intervals import Interval
-from .._inference.metrics import SLIGHT_LOSS
-from .text import in_prose, value_text
+from .._outcomes import Outcome
+from .assessment import SLIGHT_LOSS
 
 _NO_SOURCE = "No source was used, so there is nothing to gain from one."
 _TOO_FEW = "There are too few true labels to tell whether the source helps."
@@ -20,20 +20,7 @@ def judge(relative_gain: Interval, has_source: bool) -> str:
     return "no benefit" if relative_gain["high"] < SLIGHT_LOSS else "unclear"
 
 
-def version_1_headline(data: dict[str, Any]) -> list[str]:
-    """A released file says what it said when it was written."""
-    gain = data["relative_gain"]["estimate"]
-    if not data["sources"] or gain is None:
-        return [_TOO_FEW if data["sources"] else _NO_SOURCE]
-    sentences = {
-        "helps": f"The source helps: it cuts the log loss by {gain:.0%}.",
-        "no benefit": "The source brings no benefit: the target alone does as well.",
-        "unclear": "It is unclear whether the source helps. More true labels would tell.",
-    }
-    return [sentences[data["verdict"]]]
-
-
-def headline(data: dict[str, Any], loss: str) -> list[str]:
+def headline(data: dict[str, Any], outcome: Outcome) -> list[str]:
     """Whether the source is related, the reliance on it, the gain, and what to do."""
     gain = data["relative_gain"]
     kinds = [source["kind"] for source in data["sources"]]
@@ -53,13 +40,17 @@ def headline(data: dict[str, Any], loss: str) -> list[str]:
         "unclear": f"It is unclear whether {subject} is related to the true label.",
     }
     estimate, low, high = (_percent(gain[end]) for end in ("estimate", "low", "high"))
+    lead = [relation[data["relevance"]]]
+    if data["reliance"] is not None:
+        lead.append(
+            f"The model leans on {them} for {data['reliance']:.0%} of the variation in its "
+            "predictions."
+        )
     return [
-        relation[data["relevance"]],
-        f"The model leans on {them} for {data['reliance']:.0%} of the variation in its "
-        "predictions.",
-        f"The gain over the target rows alone is {estimate} of the {loss} "
+        *lead,
+        f"The gain over the target rows alone is {estimate} of the {outcome.words.loss} "
         f"(95% interval {low} to {high}).",
-        _better_label(data["cheap_label"]) or _advice(data, them),
+        _better_label(data["cheap_label"], outcome) or _advice(data, them),
     ]
 
 
@@ -80,13 +71,13 @@ def _advice(data: dict[str, Any], them: str) -> str:
     return "More true labels would tell."
 
 
-def _better_label(found: dict[str, Any] | None) -> str:
+def _better_label(found: dict[str, Any] | None, outcome: Outcome) -> str:
     if not found or found["label"] >= found["model"]:
         return ""
-    metric = found["metric"]
+    metric = outcome.metrics[found["metric"]]
     name = found["name"]
-    theirs, ours = (value_text(found[key], metric) for key in ("label", "model"))
-    facts = f"beats the model ({in_prose(metric)} {theirs} against {ours})"
+    theirs, ours = (metric.style(found[key], 0) for key in ("label", "model"))
+    facts = f"beats the model ({metric.name} {theirs} against {ours})"
     if found["kind"] == "proxy":
         return (
             f"The cheap label {name!r} {facts}: use that column as it is, or label more rows."

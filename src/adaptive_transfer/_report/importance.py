@@ -10,7 +10,7 @@ from .._data.encoder import Encoder, Rows
 from .._data.table import Table
 from .._inference.bins import midranks
 from .._inference.intervals import mean
-from .._inference.metrics import Predictions
+from .._outcomes import Predictions
 
 MOST_ROWS = 500
 

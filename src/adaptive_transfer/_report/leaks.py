@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS
 from .._inference.bins import midranks
-from .._outcomes import Number
+from .._inference.summaries import FEWEST_ROWS
+from .._outcomes import Sample
+from .._target.refitting import random_folds
 from .assessment import Finding
-from .folds import random_folds
 
 _PERFECT = 0.99  # of the best agreement of ranks: of two classes, an AUC of 0.995
 _ROWS_PER_VALUE = 10  # With fewer, each value's mean label would fit by chance.
@@ -25,16 +24,14 @@ def about_leaks(
     rows = np.random.default_rng(0).permutation(sample.rows)[:_MOST_ROWS]
     sample = Sample.simple(sample.outcome, sample.y[rows])
     labels = _labels(sample)
-    readings = {name: _read_codes(codes[rows], labels) for name, codes in columns.items()}
-    readings |= {
-        name: [_read_text(block[rows], labels, sample)] for name, block in texts.items()
-    }
+    orders = {name: _read_codes(codes[rows], labels) for name, codes in columns.items()}
+    orders |= {name: [_read_text(block[rows], labels, sample)] for name, block in texts.items()}
     centred = labels - labels.mean(axis=0)
     best = _covariances(labels, centred)
     advice = "gives the label away. If it is not known when you predict, remove it."
     return [
         Finding("leak", (name,), f"{name!r} {advice}")
-        for name, found in readings.items()
+        for name, found in orders.items()
         if any(
             np.mean(np.abs(_covariances(each, centred)) / best) >= _PERFECT for each in found
         )
@@ -43,17 +40,13 @@ def about_leaks(
 
 def _labels(sample: Sample) -> np.ndarray:
     """A number's ranks, or a column for each class that has enough rows to tell."""
-    if isinstance(sample.outcome, Number):
-        return midranks(sample.y)[:, None]
-    response = sample.outcome.response(sample.y)
+    response = sample.outcome.ranked_response(sample.y)
     common = response.sum(axis=0) >= FEWEST_ROWS
     return response[:, common] if common.any() else response[:, response.any(axis=0)]
 
 
-def _covariances(readings: np.ndarray, centred: np.ndarray) -> np.ndarray:
-    return (
-        np.array([midranks(r) @ y for r, y in zip(readings.T, centred.T, strict=True)]) + 1e-12
-    )
+def _covariances(orders: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    return np.array([midranks(r) @ y for r, y in zip(orders.T, centred.T, strict=True)]) + 1e-12
 
 
 def _read_codes(codes: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .._data.cells import Cell, contains, halves
 from .._data.features import Feature
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS, smooth_quantiles
+from .._data.partition import Cell, Splits, contains, halves
 from .._inference.bins import blur, weighted_bins
-from .._outcomes import Number, Outcome
-from .._outcomes.base import GRID, interpolate
-from .._target.posterior import Splits, TreeLikelihood, normalize
+from .._inference.summaries import FEWEST_ROWS, smooth_quantiles
+from .._outcomes import GRID, Outcome, Sample, interpolate
+from .._target.posterior import TreeLikelihood, normalize
 from .assessment import MapCell, Relation
 
 if TYPE_CHECKING:  # Only the paper's estimator should wait for numba.
@@ -28,14 +26,11 @@ _MOST_DEPTH = 3
 _MOST_POINTS = 8
 _ROWS_PER_POINT = 15
 _CURVE_POINTS = 41
-# A source is useless if the target changes by less than this over its usual range: on the
-# odds scale, from 0.4 to 0.6; and for a number, in standard deviations.
-_USELESS_LOG_ODDS = np.log(2.25)
-_USELESS_DEVIATIONS = 0.4
-_SURE = 0.8
+_USUAL_RANGE = (0.05, 0.95)  # quantiles of a source's scores
+_SURE = 0.8  # that the target hardly changes over that range, for a source to be useless
 
 
-class Reading(NamedTuple):
+class Mapped(NamedTuple):
     """One source's scores of the target's rows, and the same in the user's units."""
 
     name: str
@@ -45,12 +40,12 @@ class Reading(NamedTuple):
 
 
 def propose(codes: np.ndarray, features: tuple[Feature, ...]) -> Splits:
-    return Splits.propose(codes, features, np.ones(len(features)), _SPLITS_PER_COLUMN)
+    return Splits.propose(codes, features, _SPLITS_PER_COLUMN)
 
 
 def relevance_splits(codes: np.ndarray, features: tuple[Feature, ...]) -> np.ndarray:
     """Which rows pass each of a few splits. Every further one would cost the test power."""
-    return Splits.propose(codes, features, np.ones(len(features)), _TESTED_PER_COLUMN).passes
+    return Splits.propose(codes, features, _TESTED_PER_COLUMN).passes
 
 
 def grow_map(
@@ -85,12 +80,12 @@ def grow_map(
 
 def map_from_evidence(
     codes: np.ndarray,
-    readings: Sequence[Reading],
+    mapped: Sequence[Mapped],
     sample: Sample,
     features: tuple[Feature, ...],
 ) -> tuple[MapCell, ...]:
     """For an outcome with one head. Each cell reads the source that suits it best."""
-    scores = np.stack([reading.scores for reading in readings], axis=1)[..., None]
+    scores = np.stack([source.scores for source in mapped], axis=1)[..., None]
     likelihood = TreeLikelihood(scores, sample, propose(codes, features))
     family = likelihood.family
     outcome = sample.outcome
@@ -102,24 +97,24 @@ def map_from_evidence(
     def describe(cell: Cell, inside: np.ndarray) -> MapCell:
         joint = likelihood.terms[inside].sum(axis=0) + family.log_prior
         column = int(np.bincount(family.reads, normalize(joint)[1]).argmax())
-        reading = readings[column]
+        source = mapped[column]
         its = family.reads == column
         rows = sample.rows[inside]
         curves = family.curves[its]
         posterior = normalize(joint[its])[1]
-        ends = interpolate(GRID, curves, np.quantile(reading.scores[rows], [0.05, 0.95]))
-        slight = posterior @ _is_slight(ends, outcome, sample)
+        ends = interpolate(GRID, curves, np.quantile(source.scores[rows], _USUAL_RANGE))
+        slight = posterior @ outcome.is_slight(ends, sample)
         relation = _relation(
             joint[its], family.log_prior[its], np.sign(family.trust[its]), slight
         )
         return MapCell(
-            tuple(condition.describe(features) for condition in cell),
-            len(rows),
-            reading.name,
-            relation,
-            _curve(posterior @ curves, reading, rows, outcome),
-            _bin(reading.shown[rows], sample.take(rows)),
-            reading.unit,
+            conditions=tuple(condition.describe(features) for condition in cell),
+            n_rows=len(rows),
+            source=source.name,
+            relation=relation,
+            curve=_curve(posterior @ curves, source, rows, outcome),
+            points=_bin(source.shown[rows], sample.take(rows)),
+            reads=source.unit,
         )
 
     return grow_map(likelihood.splits, sample.groups[sample.rows], bayes_factors, describe)
@@ -140,21 +135,22 @@ def map_from_thresholds(
         curve = np.array([source, (0.5 + source - threshold).clip(0, 1)])
         conditions = tuple(condition.describe(features) for condition in cell)
         points = _bin(expit(score[rows]), sample.take(rows))
-        cells.append(MapCell(conditions, len(rows), "source", "follows", curve, points))
+        cells.append(
+            MapCell(
+                conditions=conditions,
+                n_rows=len(rows),
+                source="source",
+                relation="follows",
+                curve=curve,
+                points=points,
+            )
+        )
     return tuple(cells)
 
 
 def blank_map(n_rows: int, relation: Relation = "unclear") -> tuple[MapCell, ...]:
     """One cell, about which nothing is claimed."""
-    return (MapCell((), n_rows, None, relation, np.zeros((2, 0)), np.zeros((3, 0))),)
-
-
-def _is_slight(ends: np.ndarray, outcome: Outcome, sample: Sample) -> np.ndarray:
-    """Which functions hardly change between their two `ends`."""
-    if isinstance(outcome, Number):
-        spread = outcome.response(sample.y[sample.rows]).std()
-        return np.ptp(ends, axis=0) < _USELESS_DEVIATIONS * spread
-    return np.ptp(logit(ends), axis=0) < _USELESS_LOG_ODDS
+    return (MapCell(conditions=(), n_rows=n_rows, source=None, relation=relation),)
 
 
 def _relation(
@@ -170,30 +166,26 @@ def _relation(
     return "useless" if slight > _SURE else "unclear"
 
 
-def _curve(
-    means: np.ndarray, reading: Reading, rows: np.ndarray, outcome: Outcome
-) -> np.ndarray:
+def _curve(means: np.ndarray, source: Mapped, rows: np.ndarray, outcome: Outcome) -> np.ndarray:
     """A tabulated function in the user's units, over the range that `rows` reach."""
-    low, high = smooth_quantiles(reading.shown[rows], np.array([0.0, 1.0]))
+    low, high = smooth_quantiles(source.shown[rows], np.array([0.0, 1.0]))
     shown = blur(np.linspace(low, high, _CURVE_POINTS), high - low)
-    if reading.unit == "probability":
+    if source.unit == "probability":
         scores = logit(shown.clip(1e-9, 1 - 1e-9))
     else:
         # Through summaries, since the curve would otherwise bend at each row's own value.
         levels = np.linspace(0, 1, _CURVE_POINTS)
-        knots, heights = (smooth_quantiles(v, levels) for v in (reading.shown, reading.scores))
+        knots, heights = (smooth_quantiles(v, levels) for v in (source.shown, source.scores))
         scores = np.interp(shown, knots, heights)
     target = np.interp(scores, GRID, means)
-    return np.array(
-        [shown, outcome.decode(target[:, None]) if isinstance(outcome, Number) else target]
-    )
+    return np.array([shown, outcome.expected(target[:, None])[:, -1]])
 
 
 def _bin(shown: np.ndarray, sample: Sample) -> np.ndarray:
-    points = weighted_bins(
-        shown, sample, int(np.clip(len(shown) // _ROWS_PER_POINT, 1, _MOST_POINTS))
-    )
+    observed = sample.outcome.observed(sample.y)[:, -1]
+    n_bins = int(np.clip(len(shown) // _ROWS_PER_POINT, 1, _MOST_POINTS))
+    points = weighted_bins(shown, observed, sample, n_bins)
     if points.size:
         points[0] = blur(points[0], np.ptp(shown))
-        points[1] = blur(points[1], np.ptp(sample.y))
+        points[1] = blur(points[1], np.ptp(observed))
     return points

@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from .._outcomes import amount, figure
 from . import plots, text
 
 
@@ -15,5 +16,5 @@ def render_page(template: str, **values: Any) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.globals.update(figure=text.figure, text=text, plots=plots)
+    environment.globals.update(figure=figure, amount=amount, text=text, plots=plots)
     return environment.get_template(template).render(**values)

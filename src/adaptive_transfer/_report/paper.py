@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import Rows
-from .._data.sample import Sample
 from .._data.table import Table
-from .._inference.association import find_relevance
 from .._inference.intervals import FOLD_WIDENING
-from .._inference.metrics import Predictions
-from .._paper.candidates import Candidate
+from .._inference.sampling import Sampling
+from .._outcomes import Predictions, Sample
+from .._paper.candidates import NeighborCandidate
 from .._paper.model import PaperFit
 from .._source.overlap import Overlap, count_matches, feature_keys
+from .._target.refitting import Fold, random_folds
 from . import findings
 from .assessment import Assessment, Finding, can_judge, can_measure
+from .association import find_relevance
 from .baselines import constant, recalibrated
-from .folds import Fold, random_folds
 from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
 from .leaks import about_leaks
 from .mapping import blank_map, map_from_thresholds, relevance_splits
@@ -32,23 +32,20 @@ def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
     columns = list(zip(fit.features, fit.codes.T, strict=True))
     checks = _check(fit, columns)
     assessment = Assessment(
-        "ATLClassifier",
-        sample,
-        {"source": n_source} if n_source else {},
-        {},
-        {},
-        blank_map(len(fit.codes)),
-        tuple(finding for found in checks.values() for finding in found),
-        about=describe_model(fit.model, seed, proxies=(), grouped_by=None, unused=()),
+        estimator="ATLClassifier",
+        about=describe_model(fit.model, seed),
+        sample=sample,
+        source_rows={"source": n_source} if n_source else {},
+        readings=tuple(fit.readings),
+        cells=blank_map(len(fit.codes)),
+        findings=tuple(finding for found in checks.values() for finding in found),
         checks=tuple(checks),
         reliance=float(fit.model.chosen.sample == "source"),
         profiles=profiles_of(columns, sample),  # The encoder's describe both samples.
     )
-    return (
-        with_summaries(_measure(assessment, fit), columns)
-        if can_measure(sample)
-        else assessment
-    )
+    if not can_measure(sample):
+        return assessment
+    return with_summaries(_measure(assessment, fit), columns)
 
 
 def _measure(assessment: Assessment, fit: PaperFit) -> Assessment:
@@ -82,7 +79,7 @@ def _measure(assessment: Assessment, fit: PaperFit) -> Assessment:
 
 
 def _hold_out(
-    fit: PaperFit, folds: Sequence[Fold], choose: Callable[[Sample], Candidate]
+    fit: PaperFit, folds: Sequence[Fold], choose: Callable[[Sample], NeighborCandidate]
 ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """A function from codes, and the target row that each stands for, to held-out means.
 
@@ -92,7 +89,9 @@ def _hold_out(
         feature_keys(codes.T, len(codes))
         for codes in (fit.codes, fit.source.codes(slice(None)))
     )
-    overlap = Overlap.find(ours, partial(count_matches, keys=theirs), len(theirs) or 1, False)
+    overlap = Overlap.find(
+        ours, partial(count_matches, keys=theirs), len(theirs) or 1, by_group=False
+    )
     linked = overlap.part_of(theirs) >= 0
     candidates = []
     for rows, rest in folds:
@@ -127,7 +126,7 @@ def _importance(
             list(table.columns), encoder, Rows(table, fit.codes), means, sample.rows
         ),
         np.random.default_rng(fit.seed).permutation(sample.rows)[:MOST_ROWS],
-        Predictions(means, sample, 0.5, FOLD_WIDENING),
+        Predictions(means, sample, FOLD_WIDENING),
         lambda altered, origins: predict(np.column_stack([*altered.columns.values()]), origins),
         fit.seed,
     )
@@ -145,7 +144,7 @@ def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
     checks["repeated id"] = findings.about_repeats(encoder, None)
     if n_source >= findings.FEWEST_TO_COVER and len(fit.codes):
         theirs = list(zip(fit.features, fit.source.codes(slice(None)).T, strict=True))
-        profiles = profiles_of(theirs, Sample.simple(fit.sample.outcome, fit.source.y))
+        profiles = profiles_of(theirs, Sampling.uniform(n_source))
         described = [
             replace(f, profile=profiles[f.name]) for f, _ in theirs if f.name in profiles
         ]

@@ -1,27 +1,24 @@
 """How good some predictions are, as the plain data that a report and an evaluation share."""
 
+from dataclasses import replace
 from typing import Any
 
-from .._inference.calibration import calibration, confusion, describe_levels, levels
-from .._inference.intervals import unknown
-from .._inference.metrics import Predictions, measure
-from .._inference.thresholds import decision_curve, threshold_table
-from .._outcomes import Binary, Number, Outcome
+import numpy as np
+
+from .._inference.bins import bin_means, even_bins
+from .._inference.intervals import ENDS, unknown
+from .._outcomes import Outcome, Predictions
+
+_ROWS_PER_BIN = 20
+_MOST_BINS = 10
 
 
-def describe_outcome(outcome: Outcome, positive: int, threshold: float) -> dict[str, Any]:
-    """Only two classes have a positive one, and a threshold."""
-    is_binary = isinstance(outcome, Binary)
-    classes = outcome.classes.tolist()
-    return {
-        "outcome": "two classes" if is_binary else "classes" if classes else "number",
-        "positive_class": classes[positive] if is_binary else None,
-        "threshold": threshold if is_binary else None,
-    }
+def describe_outcome(outcome: Outcome) -> dict[str, Any]:
+    return {"outcome": outcome.words.kind, **outcome.decision}
 
 
 def performance(outcome: Outcome, p: Predictions | None) -> dict[str, Any]:
-    """Of two classes, `p` must have the positive one second. None if rows are too few."""
+    """`p` is None if rows are too few."""
     data: dict[str, Any] = {
         "metrics": {name: unknown() for name in outcome.metrics},
         "calibration": [],
@@ -32,12 +29,44 @@ def performance(outcome: Outcome, p: Predictions | None) -> dict[str, Any]:
     }
     if p is None:
         return data
-    data["metrics"] = measure(p)
-    data["calibration"] = calibration(p)
-    data["overall"] = describe_levels(levels(p), p.sample.outcome)
-    if isinstance(outcome, Binary):
-        data["thresholds"] = threshold_table(p)
-        data["decision_curve"] = decision_curve(p)
-    if not isinstance(outcome, Number):
-        data["confusion"] = confusion(p)
-    return data
+    data["metrics"] = p.measure()
+    data["calibration"] = _calibration(p)
+    data["overall"] = describe_levels(levels(p), outcome)
+    return data | outcome.diagnose(p)
+
+
+def levels(p: Predictions) -> np.ndarray:
+    """For each level: the expected mean, the observed one, and the ends of its interval."""
+    sample = replace(p.sample, groups=np.unique(p.sample.groups, return_inverse=True)[1])
+    observed = [p.outcome.estimate(values, sample, p.widening) for values in p.observed.T]
+    ends = [[each[end] for each in observed] for end in ENDS]
+    return np.array([sample.average(p.expected), *ends]).T
+
+
+def describe_levels(found: np.ndarray, outcome: Outcome) -> list[dict[str, Any]]:
+    """Those of `levels` that are shown, as plain data."""
+    return [
+        {
+            "class": outcome.levels[level],
+            "expected": float(found[level, 0]),
+            "observed": dict(zip(ENDS, found[level, 1:].tolist(), strict=True)),
+        }
+        for level in outcome.shown
+    ]
+
+
+def _calibration(p: Predictions) -> list[dict[str, Any]]:
+    """What was observed in bins of the prediction."""
+    sample = p.sample
+    predicted, observed = p.outcome.calibration_pairs(p)
+    bins = even_bins(predicted, int(np.clip(sample.size // _ROWS_PER_BIN, 2, _MOST_BINS)))
+    return [
+        {
+            "predicted": float(centre),
+            "observed": p.outcome.estimate(
+                observed[bins == b], sample.take(bins == b), p.widening
+            ),
+            "rows": int((bins == b).sum()),
+        }
+        for b, centre in enumerate(bin_means(bins, predicted, sample.weights))
+    ]

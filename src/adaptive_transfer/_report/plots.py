@@ -4,12 +4,15 @@ Pygal draws them because it is 1 MB, where Matplotlib would add 100 to every ins
 """
 
 import base64
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import pygal
 from pygal.style import Style
+
+from .._outcomes import Outcome
 
 _INK = "#1f2933"
 _ACCENT = "#0b6e99"
@@ -23,7 +26,7 @@ Ends = tuple[float, float]
 Series = tuple[list[Any], str, dict[str, Any]]  # points, colour and how to draw them
 
 
-def calibration_plot(bins: list[dict[str, Any]], outcome: str = "two classes") -> str:
+def calibration_plot(bins: list[dict[str, Any]], outcome: Outcome) -> str:
     """What was observed, with intervals, against what was predicted."""
 
     def point(part: dict[str, Any], which: str) -> tuple[float, float]:
@@ -34,21 +37,14 @@ def calibration_plot(bins: list[dict[str, Any]], outcome: str = "two classes") -
     ]
     series: list[Series] = [*bars, ([point(part, "estimate") for part in bins], _ACCENT, _DOTS)]
     values = [value for points, _, _ in bars for pair in points for value in pair]
-    if outcome == "number":
-        ends = _span(values)
-        return _chart(
-            [_diagonal(ends), *series], "Predicted value", "Mean observed value", ends, ends
-        )
-    titles = ("Predicted probability", "Observed rate")
-    if outcome == "classes":
-        titles = ("Probability of the likeliest class", "How often it is right")
-    return _draw(series, *titles, _top(values))
+    ends = _ends(values, outcome)
+    return _chart([_diagonal(ends), *series], *outcome.words.calibration_axes, ends, ends)
 
 
-def transfer_plot(cell: dict[str, Any], level: float | None) -> str:
+def transfer_plot(cell: dict[str, Any], outcome: Outcome) -> str:
     """A cell's transfer function, its threshold and the binned target rows.
 
-    `level` is None for a number. The axes follow what the rows reach.
+    The axes follow what the rows reach.
     """
     dots = [(p["source"], p["target"]) for p in cell["observed"]]
     is_drawn = cell["relation"] in ("follows", "reversed")
@@ -56,7 +52,8 @@ def transfer_plot(cell: dict[str, Any], level: float | None) -> str:
     across, up = zip(*curve, *dots, strict=True)
     is_square = cell["reads"] == "probability"
     x_ends = (0, _top(across + up)) if is_square else _span(across)
-    y_ends = _span(up) if level is None else x_ends if is_square else (0, _top(up))
+    y_ends = x_ends if is_square else _ends(up, outcome)
+    level = outcome.decision["threshold"]
     series: list[Series] = [_diagonal(x_ends)] * is_square + [
         (curve, _ACCENT, _LINE)
     ] * is_drawn
@@ -64,7 +61,7 @@ def transfer_plot(cell: dict[str, Any], level: float | None) -> str:
         series.append(
             ([(x_ends[0], level), (threshold, level), (threshold, 0)], _ACCENT, _DOTTED)
         )
-    y_title = "Target value" if level is None else "Target probability"
+    y_title = f"Target {outcome.words.mean}"
     return _chart(
         [*series, (dots, _INK, _DOTS)], f"Source {cell['reads']}", y_title, x_ends, y_ends
     )
@@ -96,6 +93,12 @@ def _tick(value: float) -> str:
     return f"{round(value, 12):.6g}"
 
 
+def _ends(values: Sequence[float], outcome: Outcome) -> Ends:
+    """An axis for an outcome's levels, which starts at their lower limit if they have one."""
+    lowest, _ = outcome.limits
+    return (lowest, _top(values)) if math.isfinite(lowest) else _span(values)
+
+
 def _top(probabilities: Sequence[float]) -> float:
     return min(1.0, 1.1 * max(probabilities)) or 1.0
 
@@ -107,11 +110,6 @@ def _span(values: Sequence[float]) -> Ends:
 
 def _diagonal(ends: Ends) -> Series:
     return [(end, end) for end in ends], _FAINT, _LINE
-
-
-def _draw(series: list[Series], x_title: str, y_title: str, top: float) -> str:
-    """A square plot over the diagonal, as a data address."""
-    return _chart([_diagonal((0, top)), *series], x_title, y_title, (0, top), (0, top))
 
 
 def _chart(series: list[Series], x_title: str, y_title: str, x_ends: Ends, y_ends: Ends) -> str:

@@ -1,35 +1,44 @@
 """The parts of an assessment that every estimator records alike."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import __version__
 from .._data.features import Feature
-from .._data.sample import Sample
-from .._data.summaries import FEWEST_ROWS, Profile
-from .._inference.subgroups import summarize_subgroups
-from .assessment import Assessment, measured_rows
+from .._inference.sampling import Sampling
+from .._inference.summaries import FEWEST_ROWS, Profile
+from .assessment import Assessment
 from .baselines import FITTED_BASELINES, condense
+from .subgroups import summarize_subgroups
 
 Columns = Sequence[tuple[Feature, np.ndarray]]  # each with its codes
 
 
-def describe_model(model: Any, seed: int | None, **more: Any) -> dict[str, Any]:
-    columns = dict(model.columns)
-    left_out = dict(model.encoder.left_out)
+class Origin(NamedTuple):
+    """What a reader needs to repeat a fit."""
+
+    estimator: str
+    seed: int | None
+
+
+def describe_model(
+    model: Any, seed: int | None, grouped_by: str | None = None, unused: Sequence[str] = ()
+) -> dict[str, Any]:
     return {
         "version": __version__,
         "seed": seed,
-        "columns": columns,
-        "left_out": left_out,
-        **more,
+        "columns": dict(model.columns),
+        "left_out": dict(model.encoder.left_out),
+        "proxies": tuple(labeller.name for labeller in model.labellers),
+        "grouped_by": grouped_by,
+        "unused": tuple(unused),
     }
 
 
-def profiles_of(columns: Columns, sample: Sample) -> dict[str, Profile]:
+def profiles_of(columns: Columns, sample: Sampling) -> dict[str, Profile]:
     """How the target's rows alone are distributed in each column."""
     return {
         feature.name: Profile.of(
@@ -43,16 +52,21 @@ def profiles_of(columns: Columns, sample: Sample) -> dict[str, Profile]:
     }
 
 
-def with_summaries(assessment: Assessment, columns: Columns) -> Assessment:
-    """Add all that a report will need once the rows are gone."""
+def with_summaries(
+    assessment: Assessment, columns: Columns, only_ranks: Collection[str] = ()
+) -> Assessment:
+    """Add all that a report will need once the rows are gone.
+
+    The baselines in `only_ranks` are scores on a scale of their own.
+    """
     if not assessment.held_out:
         return assessment
-    rows = measured_rows(assessment.sample, assessment.held_out["model"])
+    rows = assessment.measured_rows
     model = assessment.predictions()
     return replace(
         assessment,
         condensed={
-            name: condense(name, assessment.predictions(name))
+            name: condense(name, assessment.predictions(name), name in only_ranks)
             for name in assessment.held_out
             if name not in ("model", *FITTED_BASELINES)
         },

@@ -3,18 +3,17 @@
 from itertools import takewhile
 from typing import Any
 
-from .._inference.metrics import THRESHOLD_METRICS
-from .._outcomes import Binary
+from .._outcomes import Outcome, figure
 from .assessment import Assessment
+from .baselines import threshold_metrics
 from .document import Document
 from .summary import summarize
 from .text import (
-    Table,
-    figure,
+    Figures,
     flag_line,
-    in_prose,
     list_lines,
     metric_table,
+    reading_lines,
     subgroup_lines,
     wrap,
 )
@@ -27,8 +26,8 @@ _MODEL_NAMES = {
     "source_label": "Source's own label",
     "proxy": "Proxy column",
     "best_proxy": "Best proxy column",
-    "majority": "Majority class",
 }
+_NEARLY_ALL = 0.95
 _N_COMPARED = 3  # metrics, in a terminal
 _N_DRIVERS = 5  # columns
 
@@ -47,33 +46,27 @@ class Report(Document):
         not measured. A model that was saved lacks the baselines that read a source or proxy.
     """
 
-    def __init__(
-        self, assessment: Assessment, positive: int | None, threshold: float, by: str | None
-    ) -> None:
-        outcome = assessment.sample.outcome
-        positive = 1 if positive is None or not isinstance(outcome, Binary) else positive
-        part = (slice(None), positive) if isinstance(outcome, Binary) else slice(None)
+    def __init__(self, assessment: Assessment, by: str | None) -> None:
+        outcome = assessment.outcome
+        shown = outcome.shown if len(outcome.shown) > 1 else outcome.shown[0]
         self.held_out = {
-            name: outcome.decode(means)[part].copy()
+            name: outcome.expected(means)[:, shown].copy()
             for name, means in assessment.held_out.items()
         }
-        super().__init__(summarize(assessment, positive, threshold, by))
+        super().__init__(summarize(assessment, by), outcome)
 
     def to_html(self) -> str:
-        from .page import render_page  # Only a page needs its libraries.
-
-        data = self._data
-        return render_page(
-            "report.html", data=data, **data, table=_table(data), basis=_basis(data)
-        )
+        table = _table(self._data, self._outcome)
+        return self._page("report.html", table=table, basis=_basis(self._data))
 
     def _lines(self) -> list[str]:
         data = self._data
+        outcome = self._outcome
         lines = [*wrap(data["headline"]), *wrap(_basis(data))]
         rows = "later" if data["measured_on"] == "later rows" else "new"
         lines += ["", f"On {rows} target rows, with 95% intervals"]
         lines += (
-            _metric_lines(data)
+            _metric_lines(data, outcome)
             if data["baselines"]
             else ["  There are too few true labels to measure anything."]
         )
@@ -85,18 +78,17 @@ class Report(Document):
         messages = [finding["message"] for finding in data["findings"]]
         return [
             *lines,
-            *list_lines("Sources and proxies, the best first", _source_items(data)),
-            *list_lines("Transfer map", cells if data["sources"] or not data["model"] else []),
-            *subgroup_lines(data),
+            *list_lines("Sources and proxies, the best first", _source_items(data, outcome)),
+            *list_lines("Transfer map", cells if data["sources"] else []),
+            *subgroup_lines(data, outcome),
+            *reading_lines(data),
             *list_lines("Worth a look", messages, len(messages)),
             *list_lines("Notes", [*filter(None, [flag_line(data)]), *data["notes"]]),
         ]
 
 
-def _table(data: dict[str, Any]) -> Table:
-    names = dict(_MODEL_NAMES)
-    if data["outcome"] == "number":
-        names["majority"] = "Mean value"
+def _table(data: dict[str, Any], outcome: Outcome) -> Figures:
+    names = _MODEL_NAMES | {"majority": outcome.words.constant}
     if sum(source["kind"] == "proxy" for source in data["sources"]) > 1:
         names["proxy"] = "Vote of the proxies"
     for name, threshold in data["baseline_thresholds"].items():
@@ -104,23 +96,21 @@ def _table(data: dict[str, Any]) -> Table:
     models = {"model": data["metrics"], **data["baselines"]}
     if data["thresholds"] and all(m["precision"]["estimate"] is None for m in models.values()):
         # Nothing flags a row, so these would be the same all the way down.
+        moved = threshold_metrics(outcome)
         models = {
-            model: {
-                name: value for name, value in metrics.items() if name not in THRESHOLD_METRICS
-            }
+            model: {name: value for name, value in metrics.items() if name not in moved}
             for model, metrics in models.items()
         }
-    return metric_table(
-        {title: models[name] for name, title in names.items() if name in models}
-    )
+    titled = {title: models[name] for name, title in names.items() if name in models}
+    return metric_table(titled, outcome)
 
 
 def _basis(data: dict[str, Any]) -> str:
     """What the report rests on."""
     line = f"{data['target_rows']:,} true labels"
-    if data["effective_rows"] < 0.95 * data["target_rows"]:
+    if data["effective_rows"] < _NEARLY_ALL * data["target_rows"]:
         line += f" (worth {data['effective_rows']:,.0f} independent ones)"
-    if data["outcome"] == "two classes":
+    if data["positive_rows"] is not None:
         n_positive = data["positive_rows"]
         name = data["positive_class"]
         line += f", of which {n_positive:,} are the positive class {name!r}"
@@ -130,9 +120,9 @@ def _basis(data: dict[str, Any]) -> str:
     return line
 
 
-def _metric_lines(data: dict[str, Any]) -> list[str]:
-    table = _table(data)
-    (ours,) = metric_table({"": data["metrics"]}).values()
+def _metric_lines(data: dict[str, Any], outcome: Outcome) -> list[str]:
+    table = _table(data, outcome)
+    (ours,) = metric_table({"": data["metrics"]}, outcome).values()
     shown = list(table["This model"])[:_N_COMPARED]
     width = max(map(len, table)) + 2
     return [
@@ -146,12 +136,17 @@ def _metric_lines(data: dict[str, Any]) -> list[str]:
     ]
 
 
-def _source_items(data: dict[str, Any]) -> list[str]:
+def _source_items(data: dict[str, Any], outcome: Outcome) -> list[str]:
     alone = {(entry["name"], entry["kind"]): entry["metrics"] for entry in data["labellers"]}
     sources = {(source["name"], source["kind"]): source for source in data["sources"]}
     items = []
     for key in {**alone, **sources} if len(sources) > 1 else ():
-        facts = [f"{in_prose(m)} {figure(v, m)[0]}" for m, v in alone.get(key, {}).items()]
+        measured = [
+            (outcome.metrics[name], found) for name, found in alone.get(key, {}).items()
+        ]
+        facts = [
+            f"{metric.name} {figure(found, metric.style)[0]}" for metric, found in measured
+        ]
         share = sources[key]["share"]
         facts += ["no gain of its own" if not share else f"{share:.0%} of the gain"]
         items.append(f"{key[0]}: {', '.join(facts)}")

@@ -1,26 +1,13 @@
 """The words and tables that documents share, and their form in a terminal."""
 
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._inference.intervals import Interval
+from .._outcomes import Outcome, decimals, figure
+from .._strings import listed
 
-METRIC_NAMES = {
-    "error": "Error",
-    "log_loss": "Log loss",
-    "auc": "AUC",
-    "brier": "Brier score",
-    "precision": "Precision",
-    "recall": "Recall",
-    "balanced_error": "Balanced error",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R squared",
-    "bias": "Bias",
-    "calibration_slope": "Calibration slope",
-}
 _CHECK_NAMES = {
     "leak": "a column that alone gives the label away",
     "units": "columns in other units in the source",
@@ -34,65 +21,53 @@ _CHECK_NAMES = {
     "worse": "a higher loss than the report expected",
     "miscalibrated": "predictions that are too high or too low overall",
 }
-_PERCENTAGES = ("error", "precision", "recall", "balanced_error")
-_AMOUNTS = ("rmse", "mae", "bias")  # in the user's units
 _WIDTH = 88
+_MOST_NAMED = 30
 _MOST_ITEMS = 8  # of a list in a terminal
 
-Table = dict[str, dict[str, tuple[str, str]]]
+LOSS_STYLE = decimals(3)
+
+Figures = dict[str, dict[str, tuple[str, str]]]  # by model, and then by metric
 
 
-def amount(value: float, digits: int = 3) -> str:
-    """A number of any size, with no exponent unless it is extreme."""
-    if not 1e-5 < abs(value) < 1e12:
-        return f"{value:.{digits}g}"
-    return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
-
-
-def chance(p: float) -> str:
-    """Two decimals, or as many as a rare chance needs."""
-    rarer = max(min(p, 1 - p), 1e-4)
-    return f"{p:.{max(2, -math.floor(math.log10(2 * rarer)) + (rarer < 0.05))}f}"
-
-
-def in_prose(metric: str) -> str:
-    name = METRIC_NAMES[metric]
-    return name if name.isupper() or metric in ("brier", "r2") else name.lower()
-
-
-def value_text(value: float, metric: str = "") -> str:
-    if metric in _AMOUNTS:
-        return amount(value)
-    return format(
-        value, ".1%" if metric in _PERCENTAGES else ".2f" if "slope" in metric else ".3f"
-    )
-
-
-def figure(interval: Interval, metric: str = "") -> tuple[str, str]:
-    """The estimate and the interval, as text."""
-    if interval["estimate"] is None:
-        return "-", ""
-    ends = [interval[end] for end in ("estimate", "low", "high")]
-    noise = 1e-9 * (ends[2] - ends[1])  # A bias of zero comes with a rounding error.
-    estimate, low, high = (value_text(0 if abs(end) < noise else end, metric) for end in ends)
-    return estimate, f"{low} to {high}"
-
-
-def metric_table(models: Mapping[str, Mapping[str, Interval]]) -> Table:
+def metric_table(models: Mapping[str, Mapping[str, Interval]], outcome: Outcome) -> Figures:
     """Each model's figures, under their display names."""
     return {
         title: {
-            name: figure(metrics[key], key)
-            for key, name in METRIC_NAMES.items()
-            if key in metrics
+            metric.title: figure(found[key], metric.style)
+            for key, metric in outcome.metrics.items()
+            if key in found
         }
-        for title, metrics in models.items()
+        for title, found in models.items()
     }
 
 
-def level_metric(data: Mapping[str, Any]) -> str:
-    """A metric that is written as observed and expected values are."""
-    return "mae" if data["outcome"] == "number" else "error"
+def in_brackets(value: str, remark: str) -> str:
+    return f"{value} ({remark})" if remark else value
+
+
+def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]
+
+
+def reading_sentences(readings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """How each column of cheap labels was read. Those that were read alike share a sentence."""
+    alike: dict[tuple[str, int], list[str]] = {}
+    for reading in readings:
+        alike.setdefault((reading["meaning"], reading["abstentions"]), []).append(
+            reading["name"]
+        )
+    return [
+        f"{listed(dict.fromkeys(names), _MOST_NAMED)}:  {meaning}."
+        + f" {count:,} of its answers are abstentions." * bool(count)
+        for (meaning, count), names in alike.items()
+    ]
+
+
+def reading_lines(data: Mapping[str, Any]) -> list[str]:
+    sentences = reading_sentences(data["readings"])
+    return list_lines("How the cheap labels were read", sentences, len(sentences))
 
 
 def checks_line(checks: Sequence[str]) -> str:
@@ -129,14 +104,12 @@ def list_lines(title: str, items: Sequence[str], most: int = _MOST_ITEMS) -> lis
     return ["", title, *(line for lines in wrapped for line in lines)] if items else []
 
 
-def subgroup_lines(data: Mapping[str, Any]) -> list[str]:
-    metric = level_metric(data)
-
+def subgroup_lines(data: Mapping[str, Any], outcome: Outcome) -> list[str]:
     def describe(entry: dict[str, Any]) -> str:
-        name = f", {entry['class']}" if data["outcome"] == "classes" else ""
-        observed, ends = figure(entry["observed"], metric)
-        expected = value_text(entry["expected"], metric)
-        facts = f"observed {observed} ({ends}), expected {expected}"
+        name = f", {entry['class']}" if len(outcome.shown) > 1 else ""
+        observed = in_brackets(*figure(entry["observed"], outcome.words.level_style))
+        expected = outcome.words.level_style(entry["expected"], 0)
+        facts = f"observed {observed}, expected {expected}"
         return f"{entry['value']}{name}: {facts}, {entry['rows']:,} rows"
 
     return list_lines(f"By {data['by']}", [*map(describe, data["subgroups"])], 4 * _MOST_ITEMS)

@@ -2,69 +2,78 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._inference.intervals import FOLD_WIDENING
-from .._inference.metrics import Predictions
-from .._outcomes import Number
+from .._labels.labeller import joint_opinion
+from .._outcomes import Predictions
 from .._target.fitting import TargetRows
 from .._target.model import TransferModel
+from .._target.refitting import Fold, Refitter, cross_fit
 from . import ageing, findings
 from .assessment import Assessment, Finding, can_judge, can_measure
 from .baselines import constant, recalibrated
-from .drivers import column_importance, reliance
-from .folds import Fold, cross_fit, forward_folds, random_folds, rows_of
-from .held_out import Refitter
-from .labellers import (
-    Labeller,
+from .contributors import (
+    Contributor,
     cheap_labels,
     compare,
-    find_labellers,
-    rank_labellers,
+    find_contributors,
+    rank_contributors,
     translate,
 )
+from .drivers import column_importance, reliance
 from .leaks import about_leaks
-from .readings import draw_map, judge_relevance
-from .recording import Columns, describe_model, profiles_of, with_summaries
+from .map_inputs import draw_map, judge_relevance
+from .recording import Columns, Origin, describe_model, profiles_of, with_summaries
 
 
 def assess_transfer(
-    target: TargetRows, model: TransferModel, cross_fitted: np.ndarray | None, seed: int | None
+    target: TargetRows, model: TransferModel, cross_fitted: np.ndarray | None, origin: Origin
 ) -> Assessment:
     """`cross_fitted` holds each candidate's means from the fit's own folds."""
     sample = target.sample
-    labellers = find_labellers(target)
-    proxies = [(p.feature, p.feature.read(target.rows.table, "X")) for p in target.proxies]
-    columns = [(f, f.read(target.rows.table, "X")) for f in target.encoder.features] + proxies
+    table = target.rows.table
+    contributors = find_contributors(target)
+    proxies = [(f, f.read(table, "X")) for each in target.labellers for f in each.features]
+    columns = [(f, f.read(table, "X")) for f in target.encoder.features] + proxies
     checks = _check(target, model, columns)
-    about = describe_model(
-        model,
-        seed,
-        proxies=tuple(feature.name for feature, _ in proxies),
-        grouped_by=target.grouped_by or None,
-        unused=tuple(name for name in target.sources if name not in target.used),
-    )
+    unused = [name for name in target.sources if name not in target.used]
     assessment = Assessment(
-        "TransferRegressor" if isinstance(sample.outcome, Number) else "TransferClassifier",
-        sample,
-        {name: scored.source.n_rows for name, scored in target.sources.items()},
-        {},
-        {},
-        (),
-        tuple(finding for found in checks.values() for finding in found),
-        about=about,
+        estimator=origin.estimator,
+        about=describe_model(model, origin.seed, target.grouped_by, unused),
+        sample=sample,
+        source_rows={name: scored.source.n_rows for name, scored in target.sources.items()},
+        readings=_readings(target),
+        relevance=judge_relevance(target, contributors),
+        findings=tuple(finding for found in checks.values() for finding in found),
         checks=tuple(checks),
-        relevance=judge_relevance(target, labellers),
         profiles=profiles_of(proxies, sample),
         time_columns=ageing.time_columns(target),
     )
     if can_measure(sample):
-        refitter = Refitter(target.fitter(), sample, target.n_jobs, cross_fitted)
-        assessment = _measure(assessment, target, model, refitter, labellers)
-    order = [(entry["name"], entry["kind"]) for entry in assessment.labellers]
-    ranked = sorted(labellers, key=lambda one: order.index(one[:2])) if order else labellers
-    return with_summaries(replace(assessment, cells=draw_map(target, ranked)), columns)
+        refitter = target.refitter(cross_fitted=cross_fitted)
+        assessment = _measure(assessment, target, model, refitter, contributors)
+    if order := [(entry["name"], entry["kind"]) for entry in assessment.ranking]:
+        contributors.sort(key=lambda one: order.index((one.name, one.kind)))
+    assessment = replace(assessment, cells=draw_map(target, contributors))
+    only_ranks = [] if any(each.is_stated for each in target.labellers) else ["proxy"]
+    return with_summaries(assessment, columns, only_ranks)
+
+
+def _readings(target: TargetRows) -> tuple[dict[str, Any], ...]:
+    """A source's labels are read before it is fitted, and their direction only after."""
+    outcome = target.sample.outcome
+    found = []
+    for reading in target.source_readings:
+        name = reading["name"]
+        if name in target.used:
+            theirs = target.sources[name].source.outcome
+            reading = reading | target.conversions[name].describe(theirs, outcome)
+        found.append(reading | {"kind": "source"})
+    table = target.rows.table
+    return (*found, *(each.reading(table) | {"kind": "proxy"} for each in target.labellers))
 
 
 def _measure(
@@ -72,88 +81,88 @@ def _measure(
     target: TargetRows,
     model: TransferModel,
     refitter: Refitter,
-    labellers: Sequence[Labeller],
+    contributors: Sequence[Contributor],
 ) -> Assessment:
     sample = target.sample
-    forward = [] if target.time is None else forward_folds(sample, target.time)
-    folds = forward or random_folds(sample, target.seed)
+    forward = [] if target.time is None else ageing.forward_folds(sample, target.time)
+    folds = forward or refitter.folds
 
     def hold_out(stage: Refitter) -> np.ndarray:
         return stage.forward(forward, is_nested=True) if forward else stage.at_random()
 
-    means = alone = hold_out(refitter)
-    if labellers:
-        alone = hold_out(Refitter(target.fitter(alone=True), sample, target.n_jobs))
-    ours = Predictions(means, sample, 0.5, FOLD_WIDENING)
+    means = hold_out(refitter)
+    alone = hold_out(target.refitter(alone=True)) if contributors else means
+    ours = Predictions(means, sample, FOLD_WIDENING)
+    dated = [] if forward else [ageing.UNMEASURED]
+    was_tried = False
     if target.time is None:
         dated, was_tried = ageing.about_ageing(target, refitter, ours)
-    else:
-        dated = [] if forward else [ageing.UNMEASURED]
-        was_tried = False
     held_out = {"model": means, "target_only": alone, "majority": constant(folds)}
+    ranked = rank_contributors(target, contributors, folds, alone) if contributors[1:] else []
     assessment = replace(
         assessment,
-        held_out=held_out | _plain_baselines(target, labellers, folds),
+        held_out=held_out | _source_baselines(target, folds) | _proxy_baseline(target),
         findings=(*assessment.findings, *dated),
         checks=(*assessment.checks, *["time"] * was_tried),
         is_forward=bool(forward),
         reliance=reliance(target, model),
-        labellers=rank_labellers(target, labellers, folds, alone) if labellers[1:] else (),
+        ranking=tuple(each.contributor.key | {"metrics": each.metrics} for each in ranked),
+        gains=tuple(each.contributor.key | {"gain": each.gain} for each in ranked),
         importance=column_importance(target, model, refitter, folds, ours),
     )
-    return _with_cheap_labels(assessment, target, labellers, rows_of(folds))
+    return _with_cheap_labels(assessment, target)
 
 
-def _plain_baselines(
-    target: TargetRows, labellers: Sequence[Labeller], folds: Sequence[Fold]
-) -> dict[str, np.ndarray]:
-    """The sources' mean as it is and recalibrated, and the proxies' vote."""
+def _source_baselines(target: TargetRows, folds: Sequence[Fold]) -> dict[str, np.ndarray]:
+    """The sources' mean, as it is and recalibrated."""
     outcome = target.sample.outcome
-    found = {}
-    names = target.used or list(target.sources)
-    opinions = {name: target.opinion(name) for name in names}
-    if stated := [opinions[n].stated for n in names if target.conversions[n].is_stated]:
-        found["source_only"] = outcome.confine(outcome.mean(np.mean(stated, axis=0)))
+    opinions = {name: target.opinion(name) for name in target.used or target.sources}
+    stated = {n: each.stated for n, each in opinions.items() if target.conversions[n].is_stated}
 
     def recalibrate(fold: Fold) -> np.ndarray:
         scores = [
-            opinion.stated
-            if target.conversions[name].is_stated
-            else translate(opinion, fold.rest)
+            stated[name] if name in stated else translate(opinion, fold.rest)
             for name, opinion in opinions.items()
         ]
         return recalibrated([fold], np.mean(scores, axis=0))[fold.rows]
 
-    if names:
+    found = {}
+    if stated:
+        found["source_only"] = outcome.confine(
+            outcome.mean(np.mean([*stated.values()], axis=0))
+        )
+    if opinions:
         found["recalibrated_source"] = cross_fit(folds, recalibrate)
-    if votes := [
-        one.opinion.stated for one in labellers if one.kind == "proxy" and one.is_stated
-    ]:
-        # Votes for a class add up, less for erring alike. Guesses at a number are averaged.
-        divisor = len(votes) if isinstance(outcome, Number) else np.sqrt(len(votes))
-        found["proxy"] = outcome.confine(outcome.mean(np.sum(votes, axis=0) / divisor))
     return found
 
 
-def _with_cheap_labels(
-    assessment: Assessment, target: TargetRows, labellers: Sequence[Labeller], rows: np.ndarray
-) -> Assessment:
+def _proxy_baseline(target: TargetRows) -> dict[str, np.ndarray]:
+    """The vote of the proxies that state a prediction, or else of those that give an order."""
+    outcome = target.sample.outcome
+    labellers = [each for each in target.labellers if each.is_stated]
+    labellers = labellers or [each for each in target.labellers if each.of is not None]
+    if not labellers:
+        return {}
+    scores = outcome.pool(joint_opinion(labellers, target.rows.table).scores)
+    return {"proxy": outcome.confine(outcome.mean(scores))}
+
+
+def _with_cheap_labels(assessment: Assessment, target: TargetRows) -> Assessment:
     """Put the best cheap label of each kind among the baselines."""
     ours = assessment.predictions()
     held_out = dict(assessment.held_out)
     compared = [
-        (c, label)
-        for label in cheap_labels(target, labellers)
-        if (c := compare(label, ours, rows))
+        (comparison, label)
+        for label in cheap_labels(target)
+        if (comparison := compare(label, ours, assessment.measured_rows))
     ]
     compared.sort(key=lambda pair: pair[0]["label"] - pair[0]["model"])
     for _, label in compared:
-        if label.baseline == "source_label" or len(target.proxies) > 1:
+        if label.baseline == "source_label" or len(target.labellers) > 1:
             filled = np.where(np.isnan(label.means), held_out["majority"], label.means)
             held_out.setdefault(label.baseline, filled)
-    return replace(
-        assessment, held_out=held_out, cheap_label=compared[0][0] if compared else None
-    )
+    best = compared[0][0] if compared else None
+    return replace(assessment, held_out=held_out, cheap_label=best)
 
 
 def _check(
@@ -169,8 +178,9 @@ def _check(
         texts = {feature.name: block for feature, block in blocks if feature.kind == "text"}
         checks["leak"] = about_leaks({f.name: codes for f, codes in columns}, texts, sample)
     for name, scored in sources.items():
-        if scored.audit and not np.ptp(sample.weights) and findings.can_compare(*scored.audit):
-            found = findings.about_audit(*scored.audit)
+        parts = scored.audited and (scored.audited.checked, scored.audited.others)
+        if parts and not np.ptp(sample.weights) and findings.can_compare(*parts):
+            found = findings.about_audit(*parts)
             checks["unweighted audit"] = checks.get("unweighted audit") or found
         if not scored.source.is_informative:
             checks.setdefault("unpredictable source", []).append(findings.about_noise(name))
@@ -185,8 +195,10 @@ def _check(
     ]
     if rescaled or (theirs and len(sample.y)):
         checks["units"] = findings.about_units(rescaled)
+    if sample.n_rows and (unseen := findings.about_unseen(sample)):
+        checks["unseen class"] = unseen
     checks["left out"] = findings.about_left_out(model.encoder)
-    if target.grouped_by != "" and len(sample.y):
+    if not target.are_groups_given and len(sample.y):
         checks["repeated id"] = findings.about_repeats(model.encoder, target.grouped_by)
     large = [f for f in theirs if f.profile and f.profile.size >= findings.FEWEST_TO_COVER]
     if large and len(sample.y):

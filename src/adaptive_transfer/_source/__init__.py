@@ -1,1 +1,1 @@
-"""Stage 1: what each source, and each proxy column, says of a row."""
+"""Stage 1: what each source says of a row."""

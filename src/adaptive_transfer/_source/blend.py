@@ -49,10 +49,6 @@ class Blend:
     calibration: np.ndarray  # (n_heads, n_knots): the score at each, with lines between
     importance: np.ndarray
 
-    @property
-    def stored_rows(self) -> int:
-        return int((self.learners.neighbors.sizes == 1).sum()) if self.learners.neighbors else 0
-
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         def score(chunk: slice) -> np.ndarray:
             each = self.learners.scores(rows.take(chunk))

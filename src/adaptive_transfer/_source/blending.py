@@ -8,12 +8,12 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from .._data.encoder import Encoder, Rows
-from .._data.sample import Sample
 from .._data.scaling import Scaler
+from .._inference.glm import fit_glm
 from .._learners.boosting import Boosted, binned, boost
-from .._learners.glm import fit_glm
 from .._learners.stacking import fit_stack
 from .._learners.trees import Booster
+from .._outcomes import Sample
 from .._threads import map_chunks, map_threads
 from .blend import Blend, Learners
 from .folds import Folds, average, mean_loss
@@ -59,7 +59,9 @@ def fit_blend(
         weights = 0 * weights
     importance = belief * np.r_[shares, np.full(len(encoder.wide), 1e-9)]
     calibration = _calibrate(intercept, weights @ scores, held)
-    return Blend(learners, weights, _KNOTS, calibration, importance)
+    return Blend(
+        learners, weights, knots=_KNOTS, calibration=calibration, importance=importance
+    )
 
 
 def booster_settings(sample: Sample, n_rows: int, seed: int) -> dict[str, Any]:
@@ -85,7 +87,7 @@ def _boost(encoder: Encoder, codes: np.ndarray, folds: Folds, seed: int) -> list
     settings["num_threads"] = effective_n_jobs(folds.n_jobs) if len(folds.held) == 1 else 1
     data = binned(codes, sample.outcome.booster_labels(sample.y), encoder.categorical, settings)
     pairs = zip(folds.fitted, folds.held, strict=True)
-    subsets = [[data.subset(rows).construct() for rows in pair] for pair in pairs]
+    subsets = [(data.take(fitted), data.take(held)) for fitted, held in pairs]
     return map_threads(
         lambda s: boost(s[0], settings, MOST_ROUNDS, s[1]), subsets, folds.n_jobs
     )
@@ -107,10 +109,10 @@ def _fit_learners(
     regressions = fit_regressions(design, relevance[: len(scaler.centres)], few)
     wide = fit_wide(encoder, rows, scaler, folds, seed)
     learners = Learners(
-        folds.sample.outcome,
-        scaler,
-        tuple(boosters),
-        average(regressions, "linear", "additive"),
+        outcome=folds.sample.outcome,
+        scaler=scaler,
+        boosters=tuple(boosters),
+        regressions=average(regressions, "linear", "additive"),
         wide=average(wide, "ridge", "marginal") if wide else None,
     )
 
@@ -130,9 +132,8 @@ def _fit_learners(
     held = few.sample.take(np.concatenate(few.held))
     others = _blended(scores, held)
     outcome = held.outcome
-    if neighbors := fit_neighbors(
-        design, relevance, few, outcome.mean(others[: len(few.held[0])])
-    ):
+    first_means = outcome.mean(others[: len(few.held[0])])
+    if neighbors := fit_neighbors(design, relevance, few, first_means):
         pairs = zip(neighbors, few.held, strict=False)
         more = np.vstack(
             [np.stack(fit.scores(design[rows], outcome), axis=1) for fit, rows in pairs]

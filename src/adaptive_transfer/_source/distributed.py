@@ -19,13 +19,13 @@ import pandas as pd
 
 from .._data.encoder import Encoder
 from .._data.frames import as_table
-from .._data.labels import as_vector
-from .._data.sample import N_FOLDS, Sample
-from .._data.samples import Samples
-from .._data.table import as_text
+from .._data.vectors import as_vector
+from .._labels.sources import SourceReader
 from .._lazy import blocks, is_dask
-from .._learners.boosting import COMMON_SETTINGS, Boosted, lightgbm
-from .._outcomes import Outcome
+from .._learners.boosting import COMMON_SETTINGS, Boosted, lightgbm, tiny_columns, with_logs
+from .._outcomes import N_FOLDS, Sample
+from .._samples import Samples
+from .._strings import as_text
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
 from .fitting import Learner, SourceRows
@@ -33,6 +33,8 @@ from .folds import Folds
 from .overlap import Overlap, count_matches, row_keys
 
 _SAMPLED_ROWS = 100_000
+_MORE_ROUNDS = 1.5  # times those that suit the sample
+_FEWEST_ROUNDS = 5
 _MINUTES_TO_WAIT = 10  # for another worker, before training gives up
 
 
@@ -40,7 +42,7 @@ class Block(NamedTuple):
     """One partition, encoded."""
 
     codes: np.ndarray
-    y: np.ndarray
+    y: np.ndarray  # NaN where there is no label
     keys: np.ndarray
 
 
@@ -92,10 +94,13 @@ class DaskLearner(Learner):
         super().__init__(data)
         self.remote = remote
         self.client = remote.client
-        context = (self.encoder, tuple(data.labelled.table.columns), self.sample.outcome)
+        self._is_tiny = tiny_columns(self.rows.codes)
+        context = (self.encoder, tuple(data.labelled.table.columns), data.reader, self._is_tiny)
         shipped = dask.delayed(context, traverse=False)
         work = [dask.delayed(_encode)(part, shipped) for part in remote.parts]
         self._blocks = self.client.compute(work)
+        positions = data.labelled.table.positions  # Rows with no label are gone.
+        self._kept = np.arange(len(remote.sampled)) if positions is None else positions
 
     @property
     def n_rows(self) -> int:
@@ -103,7 +108,7 @@ class DaskLearner(Learner):
 
     def keys(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
         if samples.linked_by_group:
-            return _hash_groups(samples.ids), _hash_groups(self.remote.groups)
+            return _hash_groups(samples.ids), _hash_groups(self.remote.groups)[self._kept]
         return super().keys(samples)
 
     def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -125,10 +130,10 @@ class DaskLearner(Learner):
         """
         workers = sorted(self.client.nthreads())
         data = self.data
-        X, y = self._spread(workers, overlap, part, held)
+        X, y = self._spread(workers, overlap, part, self._kept[held])
         # The classifier would encode labels on each worker, wrongly if it has one class.
         model = lightgbm().DaskLGBMRegressor(
-            n_estimators=min(int(1.5 * pilot.n_rounds) + 5, MOST_ROUNDS),
+            n_estimators=min(int(_MORE_ROUNDS * pilot.n_rounds) + _FEWEST_ROUNDS, MOST_ROUNDS),
             client=self.client,
             time_out=_MINUTES_TO_WAIT,
             **COMMON_SETTINGS | booster_settings(self.sample, self.n_rows, data.seed),
@@ -138,7 +143,7 @@ class DaskLearner(Learner):
             # LightGBM says this of its own default, which users would take for ours.
             warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
             self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
-        return Boosted.of(model.booster_)
+        return Boosted.of(model.booster_, self._is_tiny)
 
     def _spread(
         self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray
@@ -208,18 +213,19 @@ def _concatenate(pieces: tuple[Any, ...]) -> Any:
     return pd.concat(pieces) if isinstance(pieces[0], pd.DataFrame) else np.concatenate(pieces)
 
 
-def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, Outcome]) -> Block:
-    encoder, names, outcome = context
-    table = as_table(part[0], "X_source").renamed(names)
+def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, SourceReader, Any]) -> Block:
+    encoder, names, reader, is_tiny = context
+    table = as_table(part[0], "X_source", cheap=encoder.left_out).renamed(names)
     rows = encoder.encode_plain(table, "X_source")
     labels = as_vector(part[1], "y_source", table.n_rows, "X_source")
-    if len(outcome.classes) and (
-        missed := set(labels.tolist()) - set(outcome.classes.tolist())
-    ):
-        raise ValueError(f"y_source has a class too rare to learn: {min(missed)!r}.")
+    labelled, found = reader.read(
+        as_table({reader.feature.name: labels}, "y_source", cheap=None)
+    )
+    y = np.full(table.n_rows, np.nan)
+    y[labelled] = reader.outcome.booster_labels(found)
     wide = [feature.name for feature in encoder.wide]
     keys = _hash_groups(np.asarray(part[2])) if len(part) > 2 else row_keys(rows, wide)
-    return Block(rows.codes, outcome.booster_labels(outcome.encode(labels)), keys)
+    return Block(with_logs(rows.codes, is_tiny), y, keys)
 
 
 def _count(block: Block, known: np.ndarray) -> np.ndarray:
@@ -230,6 +236,7 @@ def _without(
     block: Block, rows: np.ndarray, keys: np.ndarray, overlap: Overlap, part: int
 ) -> tuple[Block, np.ndarray]:
     kept = (overlap.part_of(block.keys) != part) & ~np.isin(block.keys, keys.astype(np.uint64))
+    kept &= ~np.isnan(block.y)
     kept[rows] = False
     return block, np.flatnonzero(kept)
 

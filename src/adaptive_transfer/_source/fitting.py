@@ -1,17 +1,18 @@
 """Fitting a source so that no scorer has seen a target row that it will score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
 from .._data.roles import Labelled, Roles
-from .._data.sample import Sample
-from .._data.samples import Samples
 from .._data.table import Table
+from .._labels.sources import SourceReader
 from .._learners.screening import useless_text
+from .._outcomes import N_FOLDS, Sample
+from .._samples import Samples
 from .blending import fit_blend
 from .folds import Folds
 from .model import Scorer, Source
@@ -21,12 +22,14 @@ _FEWEST_TO_COMPARE = 5  # rows of each class, below which a column may equal y b
 _MOSTLY = 0.8  # of the target's rows are in the source, if it is an audit of the source
 
 
-class SourceRows(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class SourceRows:
     """One source, as a learner gets it."""
 
     labelled: Labelled
-    hidden: dict[str, str]  # the columns that no scorer may read, and why
     roles: Roles
+    hidden: dict[str, str] = field(default_factory=dict)  # columns that no scorer may read
+    reader: SourceReader | None = None  # of labels that are not in memory
     seed: int
     n_jobs: int | None
 
@@ -40,11 +43,8 @@ class Learner:
         unread = data.roles.ids | data.hidden
         encoder = Encoder.learn(table, self.sample, unread, data.roles.prose, "X_source")
         rows = encoder.encode(table, "X_source")
-        self.encoder = encoder.without(useless_text(encoder, rows, self.sample, data.seed))
-        blocks = zip(encoder.wide, rows.blocks, strict=True)
-        self.rows = rows._replace(
-            blocks=tuple(b for f, b in blocks if f.name in self.encoder.used)
-        )
+        useless = useless_text(encoder, rows, self.sample, data.seed)
+        self.encoder, self.rows = encoder.narrowed(rows, useless)
 
     @property
     def n_rows(self) -> int:
@@ -80,15 +80,38 @@ class Learner:
         return fit_blend(self.encoder, self.rows, folds, seed)
 
 
+class Audited(NamedTuple):
+    """A source's labels, where the target is an audit of its rows."""
+
+    checked: Sample  # of the rows that are in the target,
+    others: Sample  # and of the rest
+    responses: np.ndarray  # to each target row, or NaN
+
+
 @dataclass(frozen=True)
 class ScoredSource:
     """A source, and how it meets the target's rows."""
 
     source: Source
     scores: np.ndarray  # of each target row, by a scorer that has not seen it
+    parts: np.ndarray  # which scorer that is, or -1 where none has
     rescaled: tuple[str, ...] = ()  # columns that seem to be in other units
-    audit: tuple[Sample, Sample] | None = None  # its labels of the target's rows, and of others
-    audit_labels: np.ndarray | None = None  # its label of each target row, or NaN
+    audited: Audited | None = None
+
+    @classmethod
+    def apart(
+        cls, source: Source, scores: np.ndarray, rescaled: tuple[str, ...] = ()
+    ) -> "ScoredSource":
+        """One that has seen no target row."""
+        return cls(source, scores, np.full(len(scores), -1), rescaled)
+
+    @property
+    def class_shares(self) -> dict[Any, float]:
+        """How common it expects each of its classes to be in the target."""
+        outcome = self.source.outcome
+        totals = outcome.expected(outcome.mean(self.scores[:, 0])).sum(axis=0)
+        shares = totals / max(len(self.scores), 1)
+        return dict(zip(outcome.classes.tolist(), shares.tolist(), strict=False))
 
 
 def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
@@ -96,7 +119,7 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
     _refuse_copies_of_the_label(learner.encoder, learner.rows, sample)
     target_keys, keys = learner.keys(samples)
     count = partial(learner.count_matches, keys=keys)
-    overlap = Overlap.find(target_keys, count, learner.n_rows, samples.linked_by_group)
+    overlap = Overlap.find(target_keys, count, learner.n_rows, by_group=samples.linked_by_group)
     target_parts = overlap.part_of(target_keys)
     parts = overlap.part_of(keys)
     scorers = []
@@ -111,29 +134,49 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
     source = Source(name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows)
     scores = source.scores(samples.target.table, learner.data.n_jobs, target_parts)
     if not len(target_parts) or np.mean(target_parts >= 0) <= _MOSTLY:
-        return ScoredSource(source, scores)
-    audit = sample.take(parts >= 0), sample.take(parts < 0)
-    labels = _labels_of_copies(learner, samples.target.table, parts >= 0)
-    return ScoredSource(source, scores, audit=audit, audit_labels=labels)
+        return ScoredSource(source, scores, target_parts)
+    audited = Audited(
+        checked=sample.take(parts >= 0),
+        others=sample.take(parts < 0),
+        responses=_responses_of_copies(learner, samples.target.table, parts >= 0),
+    )
+    return ScoredSource(source, scores, target_parts, audited=audited)
 
 
-def _labels_of_copies(learner: Learner, table: Table, linked: np.ndarray) -> np.ndarray:
-    """For each target row, the label of the source rows with its features, if they agree."""
+def cross_score(learner: Learner, n_parts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Its own rows' scores by blends that have not seen their groups; and the importances."""
+    sample = learner.sample
+    seed = learner.data.seed
+    n_jobs = learner.data.n_jobs
+    parts = np.random.default_rng(seed).permutation(sample.groups.max() + 1) % n_parts
+    scores = np.zeros((sample.n_rows, sample.outcome.n_heads))
+    importances = []
+    for part in range(n_parts):
+        held = np.flatnonzero(parts[sample.groups] == part)
+        folds = Folds.split(sample.without(held), N_FOLDS, seed + part, n_jobs)  # One will do.
+        blend = fit_blend(learner.encoder, learner.rows, folds, seed + part)
+        scores[held] = blend.scores(learner.rows.take(held), n_jobs)[:, 0]
+        importances.append(blend.importance)
+    return scores, np.mean(importances, axis=0)
+
+
+def _responses_of_copies(learner: Learner, table: Table, linked: np.ndarray) -> np.ndarray:
+    """For each target row, that of the source rows with its features, if they agree."""
     ours, theirs = learner.feature_keys(table)
-    found: dict[int, float] = {}
-    for key, label in zip(theirs[linked].tolist(), learner.sample.y[linked], strict=True):
-        found[key] = label if found.get(key, label) == label else np.nan
-    return np.array([found.get(key, np.nan) for key in ours.tolist()])
+    unknown = [np.nan] * learner.sample.outcome.n_heads
+    responses = learner.sample.take(linked).response.tolist()
+    found: dict[int, list[float]] = {}
+    for key, response in zip(theirs[linked].tolist(), responses, strict=True):
+        found[key] = response if found.get(key, response) == response else unknown
+    return np.array([found.get(key, unknown) for key in ours.tolist()])
 
 
 def _refuse_copies_of_the_label(encoder: Encoder, rows: Rows, sample: Sample) -> None:
-    labels, firsts, numbers = np.unique(sample.y, return_index=True, return_inverse=True)
-    if len(numbers) - np.bincount(numbers).max() < _FEWEST_TO_COMPARE:
+    commonest = np.unique(sample.y, return_counts=True)[1].max()
+    if sample.n_rows - commonest < _FEWEST_TO_COMPARE:
         return
     for feature, values in zip(encoder.features, rows.codes.T, strict=True):
-        examples = values[firsts] if len(sample.outcome.classes) else labels
-        copies = (np.array_equal(values[:n], examples[numbers[:n]]) for n in (64, None))
-        if all(copies) and len(set(examples)) == len(labels):
+        if sample.outcome.is_copy(values, sample.y):
             raise ValueError(
                 f"Column {feature.name!r} of X_source equals y_source, so the source model "
                 "would learn nothing else. If it is known at prediction, name it in "

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._data.sample import N_FOLDS, Sample
+from .._outcomes import N_FOLDS, Sample
 from .._threads import map_threads
 
 _BAGGING_VALUES = 50_000  # Folds are fitted until they have used about this many labels.

@@ -17,10 +17,6 @@ class Scorer(Protocol):
     def importance(self) -> np.ndarray | None:
         """Each feature's share of the signal, if known. All are 0 if there is no signal."""
 
-    @property
-    def stored_rows(self) -> int:
-        """How many training rows it is known to hold."""
-
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         """The score, and then each learner's deviation from it: (n_rows, 1 + any, n_heads)."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._data.summaries import FEWEST_ROWS, cluster_means, count_groups
+from .._inference.summaries import FEWEST_ROWS, cluster_means, count_groups
 from .._learners.distances import RESOLUTION, nearest, snap
 from .._outcomes import Outcome
 from .folds import Folds
@@ -32,11 +32,13 @@ class Neighbors:
     def place(self, design: np.ndarray) -> np.ndarray:
         return snap((design * self.stretch)[:, self.stretch > 0], self.resolution)
 
+    def find(self, design: np.ndarray) -> np.ndarray:
+        return nearest(self.place(design), self.centres, self.counts[-1])
+
     def scores(self, design: np.ndarray, outcome: Outcome) -> list[np.ndarray]:
-        found = nearest(self.place(design), self.centres, self.counts[-1])
-        totals, sizes = (
-            v[found].cumsum(axis=1, dtype=float) for v in (self.totals, self.sizes[:, None])
-        )
+        found = self.find(design)
+        totals = self.totals[found].cumsum(axis=1, dtype=float)
+        sizes = self.sizes[found, None].cumsum(axis=1, dtype=float)
         return [
             outcome.link((totals[:, n - 1] + self.prior) / (sizes[:, n - 1] + 1))
             for n in self.counts
@@ -51,14 +53,22 @@ def fit_neighbors(
     `means` are what the other learners say of the first fold's held-out rows.
     """
     sample = folds.sample
-    response = folds.sample.outcome.response(folds.sample.y)
+    response = sample.response
     stretch = np.where(
         relevance > _IDLE_SHARE * relevance.max(initial=0), relevance**_STRETCH_POWER, 0
     )
     stretch /= np.sqrt(design.var(axis=0) @ stretch**2) or 1
     none = np.zeros(0)
     prior = sample.outcome.mean(sample.baseline)
-    bare = Neighbors(stretch, RESOLUTION, none, none, none, prior, none)
+    bare = Neighbors(
+        stretch=stretch,
+        resolution=RESOLUTION,
+        prior=prior,
+        centres=none,
+        sizes=none,
+        totals=none,
+        counts=none,
+    )
     points = bare.place(design)
     if not points.size or not _would_help(points, response, folds, means):
         return []
@@ -82,9 +92,8 @@ def _would_help(
     held = folds.held[0][:_TRIAL_ROWS]
     means = means[:_TRIAL_ROWS]
     found = nearest(points[held], points[fitted], min(_TRIAL_NEIGHBORS, len(fitted)))
-    terms = ((response[fitted][found].mean(axis=1) - means) * (response[held] - means)).sum(
-        axis=1
-    )
+    pulls = response[fitted][found].mean(axis=1) - means
+    terms = (pulls * (response[held] - means)).sum(axis=1)
     return bool(terms.sum() > _CHANCE * np.sqrt(terms @ terms))
 
 

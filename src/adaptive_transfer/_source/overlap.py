@@ -13,10 +13,10 @@ from itertools import chain
 import numpy as np
 
 from .._data.encoder import Rows
-from .._data.sample import N_FOLDS
-from .._data.table import Table, as_text
-from .._learners.glm import combine
-from .._strings import fold
+from .._data.table import Table
+from .._inference.glm import combine
+from .._outcomes import N_FOLDS
+from .._strings import as_text, fold
 
 _LOST_SHARE = 0.1  # of the source, that one scorer may go without
 _MOST_COPIES = 10

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.summaries import smooth_quantiles
-from .._learners.glm import combine, fit_scaled
+from .._inference.glm import combine, fit_scaled
+from .._inference.summaries import smooth_quantiles
 from .._threads import map_threads
 from .folds import Folds
 

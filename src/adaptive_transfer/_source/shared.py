@@ -20,10 +20,6 @@ class WholeModel:
 
     importance = None
 
-    @property
-    def stored_rows(self) -> int:
-        return self.model.stored_rows
-
     def scores(self, rows: Rows, n_jobs: int | None) -> np.ndarray:
         outcome = self.model.outcome
         return outcome.bound(outcome.link(self.model.means(rows.table, n_jobs)))[:, None]
@@ -31,13 +27,15 @@ class WholeModel:
 
 def whole_source(name: str, model: Any) -> Source:
     """Its encoder only says what the model reads."""
-    features = {f.name: f for encoder in model.encoders for f in encoder.features}
+    features = {feature.name: feature for feature in model.features}
     wide = {f.name: f for encoder in model.encoders for f in encoder.wide}
-    features |= {proxy.feature.name: proxy.feature for proxy in model.proxies}
+
     encoder = replace(
         model.encoder, features=tuple(features.values()), wide=tuple(wide.values())
     )
-    return Source(name, model.outcome, encoder, (WholeModel(model),), model.n_labels)
+    return Source(
+        name, model.outcome, encoder, scorers=(WholeModel(model),), n_rows=model.n_labels
+    )
 
 
 def receive(source: Source, table: Table, n_jobs: int | None) -> ScoredSource:
@@ -68,4 +66,4 @@ def receive(source: Source, table: Table, n_jobs: int | None) -> ScoredSource:
     }
     rescaled = tuple(mismatched_columns(ours.columns, quantiles))
     source = replace(source, blanked=(*absent, *rescaled))
-    return ScoredSource(source, source.scores(table, n_jobs), rescaled)
+    return ScoredSource.apart(source, source.scores(table, n_jobs), rescaled)

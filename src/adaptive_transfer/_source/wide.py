@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
-from .._data.sample import Sample
 from .._data.scaling import MOST_INDICATORS, Scaler
 from .._data.wide import side_by_side
-from .._learners.glm import combine, fit_scaled
+from .._inference.glm import combine, fit_scaled
+from .._outcomes import Sample
 from .folds import Folds
 
 _VARIANCES = (0.1, 0.4, 1.5, 6.0, 25.0, 100.0, 400.0)  # of one wide column's effect
@@ -82,7 +82,7 @@ def _marginal(features: Any, ridge: np.ndarray, n_plain: int, sample: Sample) ->
     wide = features[:, n_plain:]
     theirs = wide @ ridge[n_plain:]
     plain = features[:, :n_plain] @ ridge[:n_plain] + theirs.mean(axis=0)
-    residuals = outcome.response(sample.y) - outcome.mean(plain)
+    residuals = -outcome.gradient(plain, sample.y)
     sizes = abs(wide).sum(axis=0)
     padding = _PRIOR_ROWS * sizes.sum() / max((wide != 0).sum(), 1)
     effects = wide.T @ (residuals - residuals.mean(axis=0)) / (sizes + padding + 1e-12)[:, None]

@@ -8,21 +8,24 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.encoder import Encoder, Rows
-from .._data.sample import Sample
+from .._data.partition import Splits
+from .._inference.glm import fit_glm
 from .._learners.boosting import binned, boost
-from .._learners.glm import fit_glm
 from .._learners.trees import Booster
-from .._outcomes import Outcome
-from .._source.opinions import Opinion
+from .._outcomes import Opinion, Outcome, Sample
 from .correction import Basis, Corrector, Prior, WideSpan
 from .mixture import Candidate, Mixture, Terms, expand
-from .posterior import Splits, TreeLikelihood
+from .posterior import TreeLikelihood
 from .translation import Translation
 from .tree import AveragedTree
 
 _BORROWED_RELEVANCE = 0.7  # Columns that matter in the source tend to matter in the target.
 _SPLITS_PER_COLUMN = 11
 _LEVEL_DEVIATION = 3.0  # so wide that the labels set the level
+_ROUNDS_FROM_SCORE = 1.5  # of boosting, times the root of the sample's information
+_ROUNDS_FROM_NOTHING = 2.5
+_FEWEST_ROUNDS = 10
+_MOST_ROUNDS = 150
 
 # Where a candidate's score starts: the source's own, the transfer tree's, the source's
 # once the target has set its sign and level, or the target's baseline.
@@ -42,28 +45,57 @@ class Specification(NamedTuple):
 # From the source unchanged to the source ignored. The odds were fitted on many tasks, and
 # rounded; `benchmarks/accuracy.py` shows what each candidate is worth.
 SPECIFICATIONS = (
-    Specification("source as it is", 5, "source", needs_score=True),
-    Specification("source, shifted", 2.5, "source", Prior(0.25, 0.01, 0.02), needs_score=True),
+    Specification("source as it is", odds=5, start="source", needs_score=True),
+    Specification(
+        "source, shifted",
+        odds=2.5,
+        start="source",
+        addition=Prior(level=0.25, slope=0.01, deviation=0.02),
+        needs_score=True,
+    ),
     Specification(
         "source, corrected",
-        1.2,
-        "source",
-        Prior(1, 0.06, 0.05, 0.4, 0.4, 0.5, 1),
+        odds=1.2,
+        start="source",
+        addition=Prior(
+            level=1, slope=0.06, deviation=0.05, linear=0.4, curved=0.4, local=0.5, wide=1
+        ),
         needs_score=True,
     ),
-    Specification("transfer tree", 2, "tree"),
-    Specification("tree, corrected", 1, "tree", Prior(0.1, 0, 0.03, 0.5, 0.7, 1, 3)),
+    Specification("transfer tree", odds=2, start="tree"),
+    Specification(
+        "tree, corrected",
+        odds=1,
+        start="tree",
+        addition=Prior(level=0.1, deviation=0.03, linear=0.5, curved=0.7, local=1, wide=3),
+    ),
     Specification(
         "score, corrected",
-        1.5,
-        "score",
-        Prior(2, 0.25, 0.07, 0.1, 0.2, 0.2, 0.5),
+        odds=1.5,
+        start="score",
+        addition=Prior(
+            level=2, slope=0.25, deviation=0.07, linear=0.1, curved=0.2, local=0.2, wide=0.5
+        ),
         needs_score=True,
     ),
-    Specification("score, freely corrected", 1.5, "score", Prior(2, 0.3, 0.15, 12, 5, 25, 25)),
-    Specification("score, boosted", 1, "score", "boosting", needs_score=True),
-    Specification("target, smooth", 1.3, "nothing", Prior(2, 0, 0, 1, 1, 1, 6)),
-    Specification("target, boosted", 0.8, "nothing", "boosting"),
+    Specification(
+        "score, freely corrected",
+        odds=1.5,
+        start="score",
+        addition=Prior(
+            level=2, slope=0.3, deviation=0.15, linear=12, curved=5, local=25, wide=25
+        ),
+    ),
+    Specification(
+        "score, boosted", odds=1, start="score", addition="boosting", needs_score=True
+    ),
+    Specification(
+        "target, smooth",
+        odds=1.3,
+        start="nothing",
+        addition=Prior(level=2, linear=1, curved=1, local=1, wide=6),
+    ),
+    Specification("target, boosted", odds=0.8, start="nothing", addition="boosting"),
 )
 
 
@@ -79,6 +111,7 @@ class CandidateFitter:
 
     def __init__(
         self,
+        *,
         encoder: Encoder,
         rows: Rows,
         sample: Sample,
@@ -88,6 +121,7 @@ class CandidateFitter:
     ) -> None:
         self.rows = rows
         self.opinions = opinions
+        self.sample = sample
         self.seed = seed
         self.specifications = [s for s in SPECIFICATIONS if opinions or not s.needs_score]
         features = encoder.features
@@ -98,7 +132,7 @@ class CandidateFitter:
         even = np.full(len(features), 1 / max(len(features), 1))
         borrowed = _BORROWED_RELEVANCE * importance
         informed = borrowed + (1 - borrowed.sum()) * even
-        self.splits = Splits.propose(codes, features, np.sqrt(informed), _SPLITS_PER_COLUMN)
+        self.splits = Splits.propose(codes, features, _SPLITS_PER_COLUMN, np.sqrt(informed))
         basis = Basis.learn(
             codes[sample.rows], sample.people[sample.rows], self.categorical, informed
         )
@@ -109,9 +143,13 @@ class CandidateFitter:
     def fit(self, sample: Sample) -> CandidateFit:
         translations = tuple(Translation.fit(opinion, sample) for opinion in self.opinions)
         mixture = Mixture(
-            sample.outcome, (), np.zeros(0), translations, None, (self.corrector.basis,)
+            sample.outcome,
+            candidates=(),
+            weights=np.zeros(0),
+            translations=translations,
+            basis=self.corrector.basis,
         )
-        inputs = self.rows, self.opinions, [self.corrector.features]
+        inputs = self.rows, self.opinions, self.corrector.features
         tree = AveragedTree.fit(
             TreeLikelihood(mixture.terms(*inputs).translated, sample, self.splits)
         )
@@ -129,7 +167,7 @@ class CandidateFitter:
         addition = specification.addition
         if isinstance(addition, Prior):
             found, wide = self.corrector.fit(addition, sample, start.scores(terms))
-            return replace(start, basis=0, coefficients=found, wide_coefficients=wide)
+            return replace(start, coefficients=found, wide_coefficients=wide)
         return replace(start, booster=self._boost(start, terms, sample)) if addition else start
 
     def _boost(self, start: Candidate, terms: Terms, sample: Sample) -> Booster:
@@ -149,11 +187,12 @@ class CandidateFitter:
             "seed": self.seed,
         }
         labels = outcome.booster_labels(sample.y[rows])
-        data = binned(start.booster_input(terms)[rows], labels, self.categorical, settings)
-        data.set_weight(outcome.precision * sample.counts[rows])
-        data.set_init_score(start.scores(terms)[rows].ravel("F"))
-        n_rounds = np.clip(np.sqrt(sample.information) * (1.5 if from_score else 2.5), 10, 150)
-        return boost(data, settings, int(n_rounds)).booster
+        train = binned(start.booster_input(terms)[rows], labels, self.categorical, settings)
+        train.data.set_weight(outcome.precision * sample.counts[rows])
+        train.data.set_init_score(start.scores(terms)[rows].ravel("F"))
+        pace = _ROUNDS_FROM_SCORE if from_score else _ROUNDS_FROM_NOTHING
+        n_rounds = np.clip(pace * np.sqrt(sample.information), _FEWEST_ROUNDS, _MOST_ROUNDS)
+        return boost(train, settings, int(n_rounds)).booster
 
 
 def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:

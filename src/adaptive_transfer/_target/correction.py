@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.encoder import Rows
-from .._data.sample import Sample
 from .._data.scaling import Scaler
-from .._data.summaries import cluster_means, smooth_quantiles
 from .._data.wide import side_by_side
+from .._inference.glm import fit_glm
+from .._inference.summaries import cluster_means, smooth_quantiles
 from .._learners.distances import RESOLUTION, snap, squared_distances
-from .._learners.glm import fit_glm
+from .._outcomes import Sample
 
 _CLIP = 3.0  # standard deviations
 _QUANTILES = np.linspace(0, 1, 33)
@@ -34,8 +34,8 @@ class Prior(NamedTuple):
     """The variance, in scores, of each block of the basis."""
 
     level: float
-    slope: float  # of each source's score
-    deviation: float  # of each single source learner
+    slope: float = 0  # of each source's score
+    deviation: float = 0  # of each single source learner
     linear: float = 0
     curved: float = 0  # a smooth function of each column
     local: float = 0  # a rough function of all columns together
@@ -76,9 +76,18 @@ class Basis:
         ranks /= np.maximum(ranks.std(axis=1, keepdims=True), _LEAST_RANK_SPREAD)
         stretch = np.sqrt(relevance[scaler.origins])
         curved = np.argsort(-stretch[: len(quantiles)], kind="stable")[:_MOST_CURVED_COLUMNS]
-        bumps = curved, _KNOTS, _BUMP_WIDTH, _BUMP_HEIGHT
         bare = cls(
-            scaler, quantiles, ranks, stretch, *bumps, np.zeros(0), _LENGTH_SCALE, RESOLUTION
+            scaler=scaler,
+            quantiles=quantiles,
+            ranks=ranks,
+            stretch=stretch,
+            curved=curved,
+            knots=_KNOTS,
+            bump_width=_BUMP_WIDTH,
+            bump_height=_BUMP_HEIGHT,
+            landmarks=np.zeros(0),
+            length_scale=_LENGTH_SCALE,
+            resolution=RESOLUTION,
         )
         points = bare._place(codes) * stretch
         return replace(
@@ -112,10 +121,10 @@ class Basis:
         ]
 
     def closeness(self, points: np.ndarray) -> np.ndarray:
-        return np.exp(
-            np.sqrt(squared_distances(snap(points, self.resolution), self.landmarks))
-            / -self.length_scale
-        )
+        return np.exp(np.sqrt(self.squared_distances(points)) / -self.length_scale)
+
+    def squared_distances(self, points: np.ndarray) -> np.ndarray:
+        return squared_distances(snap(points, self.resolution), self.landmarks)
 
     def _place(self, codes: np.ndarray) -> np.ndarray:
         """The design, with each number moved halfway to its rank to tame skew."""
@@ -182,9 +191,8 @@ class Corrector:
         )
         found[0] -= self._centres @ found
         plain, local, wide = np.split(found, np.cumsum(self._widths)[-3:-1])
-        return np.vstack([plain, self._root @ local]), self._span.spanning.T @ (
-            self._span.axes @ wide
-        )
+        wide = self._span.spanning.T @ (self._span.axes @ wide)
+        return np.vstack([plain, self._root @ local]), wide
 
 
 def flatten(array: np.ndarray) -> np.ndarray:

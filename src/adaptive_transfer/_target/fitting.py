@@ -1,7 +1,6 @@
-"""The three stages, joined."""
+"""Stages 2 and 3: from scored sources and labellers to a model."""
 
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,32 +8,26 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import SOURCE_ONLY, Encoder, Rows
-from .._data.labels import groups_of
-from .._data.proxy import Proxy, learn_proxies
-from .._data.roles import Labelled, Roles, find_roles
-from .._data.sample import Sample
-from .._data.samples import Samples
-from .._data.summaries import FEWEST_ROWS
-from .._data.table import Table, kind_of
-from .._data.units import explain, mismatched_columns
+from .._data.roles import Labelled
+from .._data.table import groups_of, kind_of
+from .._inference.summaries import FEWEST_ROWS
+from .._labels.answers import name_classes
+from .._labels.labeller import Labeller, abstentions, joint_opinion, warn_of_abstentions
+from .._labels.labellers import read_labellers
 from .._learners.screening import useless_text
-from .._outcomes import Number
-from .._source.fitting import Learner, ScoredSource, SourceRows, fit_source
-from .._source.model import Source
-from .._source.opinions import Conversion, Opinion, proxies_opinion
-from .._source.shared import receive
-from .._strings import fold
+from .._outcomes import Conversion, Opinion, Predictions, Sample
+from .._samples import Samples
+from .._source.fitting import ScoredSource
+from .._source.stage import PROXY, RESCALED, Sources
+from .._strings import fold, listed
 from .candidates import CandidateFitter, source_as_it_is
 from .mixture import Mixture
 from .model import TransferModel
+from .refitting import Refitter, random_folds
 from .spread import Spread
-from .weighting import fit_mixture, weigh
-
-PROXY = "is a proxy"
-RESCALED = "is in other units in the source"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TargetRows:
     """Target rows with each source's scores of them: enough to refit on any subset."""
 
@@ -42,9 +35,10 @@ class TargetRows:
     rows: Rows
     sample: Sample
     sources: dict[str, ScoredSource]
-    proxies: tuple[Proxy, ...]
-    roles: Roles
-    grouped_by: str | None  # the column that groups were inferred from, or "" if given
+    labellers: tuple[Labeller, ...]  # the proxies
+    source_readings: list[dict[str, Any]]
+    are_groups_given: bool
+    grouped_by: str | None  # the column that groups were inferred from
     time: np.ndarray | None
     seed: int
     n_jobs: int | None
@@ -55,184 +49,154 @@ class TargetRows:
         return [
             name
             for name, scored in self.sources.items()
-            if scored.source.is_informative or not len(self.sample.y)
+            if scored.source.is_informative or not self.sample.n_rows
         ]
 
     @cached_property
     def conversions(self) -> dict[str, Conversion]:
-        return {
-            name: Conversion.learn(scored.source.outcome, scored.scores, self.sample)
-            for name, scored in self.sources.items()
-        }
+        def learn(scored: ScoredSource) -> Conversion:
+            theirs = scored.source.outcome
+            places = name_classes(theirs.classes.tolist(), self.sample.outcome.classes.tolist())
+            if not self.sample.n_rows and places and all(place is None for place in places):
+                raise ValueError(
+                    f"The source's labels {listed(theirs.levels)} name none of the classes, "
+                    "and there are no true labels to teach what they mean."
+                )
+            return Conversion.learn(theirs, scored.scores[:, 0], places, self.sample)
+
+        return {name: learn(scored) for name, scored in self.sources.items()}
 
     def opinion(self, name: str) -> Opinion:
         scored = self.sources[name]
-        return self.conversions[name].opinion(
-            scored.scores, scored.source.outcome, self.sample.outcome
-        )
+        theirs = scored.source.outcome
+        return self.conversions[name].opinion(scored.scores, theirs, self.sample.outcome)
 
     @cached_property
     def opinions(self) -> list[Opinion]:
-        """Of each source in use, and then of the proxies."""
-        panel = [proxies_opinion(self.proxies, self.rows.table)] if self.proxies else []
+        """Of each source in use, and then of the labellers together."""
+        panel = [joint_opinion(self.labellers, self.rows.table)] if self.labellers else []
         return [*map(self.opinion, self.used), *panel]
 
-    def fitter(self, alone: bool = False) -> CandidateFitter:
+    def refitter(self, alone: bool = False, cross_fitted: np.ndarray | None = None) -> Refitter:
         """The target stage, with every opinion or, if `alone`, with none."""
         features = self.encoder.features
         importance = np.zeros(len(features))
         for name in () if alone else self.used:
-            shares = {
-                fold(n): share for n, share in self.sources[name].source.importance.items()
-            }
+            theirs = self.sources[name].source.importance
+            shares = {fold(column): share for column, share in theirs.items()}
             importance += [shares.get(fold(feature.name), 0) for feature in features]
-        importance /= max(importance.sum(), 1)
-        opinions = [] if alone else self.opinions
-        return CandidateFitter(
-            self.encoder, self.rows, self.sample, opinions, importance, self.seed
+        fitter = CandidateFitter(
+            encoder=self.encoder,
+            rows=self.rows,
+            sample=self.sample,
+            opinions=[] if alone else self.opinions,
+            importance=importance / max(importance.sum(), 1),
+            seed=self.seed,
         )
+        return Refitter(fitter, random_folds(self.sample, self.seed), self.n_jobs, cross_fitted)
 
 
-def score_target(
-    samples: Samples,
-    learner: Callable[[SourceRows], Learner],
-    received: Callable[[Table], Iterable[Source]],
-    proxy_feature: Any,
-    seed: int,
-    n_jobs: int | None,
+def prepare_target(
+    samples: Samples, sources: Sources, seed: int, n_jobs: int | None
 ) -> TargetRows:
-    """Stage 1: fit the sources, take those that come as models, and score the target's rows."""
     table, sample = samples.target
-    proxy_names = _find_proxies(proxy_feature, table)
-    visible = table.only([name for name in table.columns if name not in proxy_names])
-    sources = {source.name: receive(source, table, n_jobs) for source in received(visible)}
-    vouched = [name for scored in sources.values() for name in scored.source.columns]
-    roles = find_roles(Labelled(visible, sample), list(samples.sources.values()), vouched)
-    for name, labelled in samples.sources.items():
-        if name in sources:
-            raise ValueError(f"Two sources are named {name!r}.")
-        hidden = _hidden_from(labelled.table, table, proxy_names, roles)
-        rescaled = tuple(column for column, reason in hidden.items() if reason == RESCALED)
-        ready = learner(SourceRows(labelled, hidden, roles, seed, n_jobs))
-        scored = (
-            fit_source(name, ready, samples) if ready.can_learn else _silent(name, ready, table)
-        )
-        sources[name] = replace(scored, rescaled=rescaled)
-    if mismatched := sorted(
-        {column for scored in sources.values() for column in scored.rescaled}
-    ):
-        warnings.warn(explain(mismatched), stacklevel=4)
-
-    grouped_by = "" if samples.ids is not None else roles.groups
+    proxies = samples.tables.proxies
+    grouped_by = sources.roles.groups if samples.ids is None else None
     if grouped_by:
         sample = replace(sample, groups=groups_of(table, grouped_by))
-    encoder, rows = _encode_target(table, sample, roles, proxy_names, sources, seed)
-    proxies = learn_proxies(proxy_names, table, sample) if len(sample.y) else ()
+    encoder, rows = _encode_target(Labelled(table, sample), sources, proxies, seed)
     # The report may come later, and the caller is free to change its table meanwhile.
-    rows = rows._replace(
-        table=replace(table, columns={n: v.copy() for n, v in table.columns.items()})
-    )
+    table = replace(table, columns={name: v.copy() for name, v in table.columns.items()})
+    labellers: tuple[Labeller, ...] = ()
+    if proxies and sample.n_rows:
+        labellers = read_labellers(
+            table, proxies, sample.people, sample, np.arange(table.n_rows)
+        )
+    for labeller in labellers:
+        warn_of_abstentions(labeller.name, abstentions(labeller.features, table))
     return TargetRows(
-        encoder, rows, sample, sources, proxies, roles, grouped_by, samples.time, seed, n_jobs
+        encoder=encoder,
+        rows=rows._replace(table=table),
+        sample=sample,
+        sources=sources.scored,
+        labellers=labellers,
+        source_readings=samples.readings,
+        are_groups_given=samples.ids is not None,
+        grouped_by=grouped_by,
+        time=samples.time,
+        seed=seed,
+        n_jobs=n_jobs,
     )
 
 
 def fit_target(target: TargetRows) -> tuple[TransferModel, np.ndarray | None]:
-    """Stages 2 and 3: fit the candidates, and weight them.
-
-    Also gives each candidate's cross-fitted means, if there are labels.
-    """
+    """Fit the candidates, and weight them. Also gives their cross-fitted means, if any."""
     sample = target.sample
-    n_opinions = len(target.opinions)
     spread = None
-    held_out = None
-    if len(sample.y):
-        fitter = target.fitter()
-        mixture, held_out = fit_mixture(fitter, sample, target.n_jobs)
-        if isinstance(sample.outcome, Number) and len(sample.rows) >= FEWEST_ROWS:
-            means = np.tensordot(weigh(fitter, sample, held_out), held_out, 1)
+    cross_fitted = None
+    if sample.n_rows:
+        refitter = target.refitter()
+        mixture = refitter.whole()
+        cross_fitted = refitter.cross_fitted
+        if sample.outcome.has_spread and len(sample.rows) >= FEWEST_ROWS:
+            held_out = Predictions(refitter.blended(), sample)
             spread = Spread.fit(
-                means, target.rows.codes, target.encoder.categorical, sample, target.seed
+                held_out, target.rows.codes, target.encoder.categorical, target.seed
             )
-    elif any(source.source.scorers for source in target.sources.values()):
-        candidates = (source_as_it_is(sample.outcome, n_opinions),)
-        mixture = Mixture(sample.outcome, candidates, np.ones(1), (None,) * n_opinions)
     else:
-        raise ValueError("There are no target rows, and no usable column in the source.")
-    sources = tuple(target.sources[name].source for name in target.used)
-    conversions = tuple(target.conversions[name] for name in target.used)
+        mixture = _sources_alone(target)
     model = TransferModel(
-        target.encoder, sources, conversions, target.proxies, mixture, len(sample.rows), spread
+        encoder=target.encoder,
+        sources=tuple(target.sources[name].source for name in target.used),
+        conversions=tuple(target.conversions[name] for name in target.used),
+        labellers=target.labellers,
+        mixture=mixture,
+        n_labels=len(sample.rows),
+        spread=spread,
     )
-    return replace(
-        model, encoder=replace(model.encoder, left_out=_left_out(model, target))
-    ), held_out
+    encoder = replace(model.encoder, left_out=_left_out(model, target.sources))
+    return replace(model, encoder=encoder), cross_fitted
 
 
-def _find_proxies(proxy_feature: Any, table: Table) -> list[str]:
-    names = list(table.columns)
-    found = []
-    for proxy in np.array([] if proxy_feature is None else proxy_feature, object).ravel():
-        spelled = [name for name in names if fold(name) == fold(str(proxy))]
-        if not spelled and proxy not in range(-len(names), len(names)):
-            raise ValueError(f"proxy_feature {proxy!r} is not a column of X.")
-        found.append(proxy if proxy in names else spelled[0] if spelled else names[proxy])
-    return sorted(set(found), key=fold)
-
-
-def _hidden_from(
-    source: Table, target: Table, proxy_names: list[str], roles: Roles
-) -> dict[str, str]:
-    """The columns of a source that its model may not read, and why."""
-    hidden = {name: SOURCE_ONLY for name in source.columns if name not in target.columns}
-    hidden |= {name: PROXY for name in proxy_names if name in source.columns}
-    compared = {n: v for n, v in target.columns.items() if n not in hidden | roles.ids}
-    return hidden | dict.fromkeys(mismatched_columns(compared, source.columns), RESCALED)
-
-
-def _silent(name: str, learner: Learner, table: Table) -> ScoredSource:
-    """A source with no usable column."""
-    outcome = learner.sample.outcome
-    source = Source(name, outcome, learner.encoder, (), learner.n_rows)
-    return ScoredSource(source, np.tile(learner.sample.baseline, (table.n_rows, 1, 1)))
+def _sources_alone(target: TargetRows) -> Mixture:
+    if not any(scored.source.scorers for scored in target.sources.values()):
+        raise ValueError("There are no target rows, and no usable column in the source.")
+    outcome = target.sample.outcome
+    n_opinions = len(target.opinions)
+    return Mixture(
+        outcome,
+        candidates=(source_as_it_is(outcome, n_opinions),),
+        weights=np.ones(1),
+        translations=(None,) * n_opinions,
+    )
 
 
 def _encode_target(
-    table: Table,
-    sample: Sample,
-    roles: Roles,
-    proxy_names: list[str],
-    sources: Mapping[str, ScoredSource],
-    seed: int,
+    target: Labelled, sources: Sources, proxies: list[str], seed: int
 ) -> tuple[Encoder, Rows]:
+    table, sample = target
+    scored, roles = sources
     read = {
-        fold(n): kind
-        for scored in sources.values()
-        for n, kind in scored.source.columns.items()
+        fold(n): kind for each in scored.values() for n, kind in each.source.columns.items()
     }
     texts = {name for name in table.columns if read.get(fold(name)) == "text"}
     prose = {name for name in roles.prose | texts if kind_of(table.columns[name]) == "category"}
-    encoder = Encoder.learn(table, sample, roles.ids | dict.fromkeys(proxy_names, PROXY), prose)
+    encoder = Encoder.learn(table, sample, roles.ids | dict.fromkeys(proxies, PROXY), prose)
     rows = encoder.encode(table)
-    useless = useless_text(
-        encoder, rows, sample, seed, has_opinion=bool(sources or proxy_names)
+    useless = useless_text(encoder, rows, sample, seed, has_opinion=bool(scored or proxies))
+    return encoder.narrowed(
+        rows, {n: reason for n, reason in useless.items() if n not in texts}
     )
-    if useless := {name: reason for name, reason in useless.items() if name not in texts}:
-        encoder = encoder.without(useless)
-        rows = encoder.encode(table)
-    return encoder, rows
 
 
-def _left_out(model: TransferModel, target: TargetRows) -> dict[str, str]:
+def _left_out(model: TransferModel, sources: Mapping[str, ScoredSource]) -> dict[str, str]:
     """The columns that no part of the model reads. The larger sample's reason comes first."""
     reasons = dict(model.encoder.left_out)
-    for scored in target.sources.values():
-        theirs = scored.source.encoder.left_out
-        fitted_here = scored.source.encoder.names != () and not scored.source.blanked
-        for name, reason in theirs.items():
-            if (name in reasons and reason != RESCALED) or (
-                reason == SOURCE_ONLY and fitted_here
-            ):
+    for source in (scored.source for scored in sources.values()):
+        is_fitted_here = source.encoder.names != () and not source.blanked
+        for name, reason in source.encoder.left_out.items():
+            is_theirs_alone = reason == SOURCE_ONLY and is_fitted_here
+            if is_theirs_alone or (name in reasons and reason != RESCALED):
                 reasons[name] = reason
     used = set(map(fold, model.columns))
     return {name: reasons[name] for name in sorted(reasons, key=fold) if fold(name) not in used}

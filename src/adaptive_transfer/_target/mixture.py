@@ -8,10 +8,9 @@ import numpy as np
 
 from .._data.encoder import Rows
 from .._data.wide import side_by_side
-from .._learners.glm import combine
+from .._inference.glm import combine
 from .._learners.trees import Booster
-from .._outcomes import Outcome
-from .._source.opinions import Opinion
+from .._outcomes import Opinion, Outcome
 from .._threads import map_chunks
 from .correction import Basis, flatten
 from .translation import Translation, directions
@@ -27,7 +26,7 @@ class Terms(NamedTuple):
     wide: Any
     stated: np.ndarray  # directions, from the opinions as they are,
     translated: np.ndarray  # and as the labels have taught
-    expansions: list[np.ndarray]  # in each basis
+    expansion: np.ndarray | None  # in the basis
     tree_scores: np.ndarray | None = None
 
 
@@ -40,7 +39,7 @@ class Candidate:
     slopes: np.ndarray  # of each direction
     as_stated: bool = False
     adds_tree: bool = False
-    basis: int | None = None
+
     coefficients: np.ndarray | None = None
     wide_coefficients: np.ndarray | None = None
     booster: Booster | None = None
@@ -50,9 +49,8 @@ class Candidate:
         scores = self.level + (read * self.slopes[:, None]).sum(axis=1)
         if self.adds_tree:
             scores += terms.tree_scores
-        if self.basis is not None and self.coefficients is not None:
-            expansion = terms.expansions[self.basis]
-            scores += combine(expansion, self.coefficients.astype(expansion.dtype))
+        if self.coefficients is not None and terms.expansion is not None:
+            scores += combine(terms.expansion, self.coefficients.astype(terms.expansion.dtype))
         if self.wide_coefficients is not None and len(self.wide_coefficients):
             scores += combine(terms.wide, self.wide_coefficients)
         if self.booster:
@@ -73,17 +71,17 @@ class Mixture:
     weights: np.ndarray
     translations: tuple[Translation | None, ...]  # of each opinion
     tree: AveragedTree | None = None
-    bases: tuple[Basis, ...] = ()
+    basis: Basis | None = None
 
     def means(self, rows: Rows, opinions: Sequence[Opinion], n_jobs: int | None) -> np.ndarray:
         def mix(chunk: slice) -> np.ndarray:
             some = rows.take(chunk)
             heard = [opinion.take(chunk) for opinion in opinions]
-            expansions = [
-                np.hstack(expand(b, some.codes, heard, self.outcome), dtype=b.landmarks.dtype)
-                for b in self.bases
-            ]
-            each = self.candidate_means(self.terms(some, heard, expansions))
+            expansion = None
+            if self.basis:
+                blocks = expand(self.basis, some.codes, heard, self.outcome)
+                expansion = np.hstack(blocks, dtype=self.basis.landmarks.dtype)
+            each = self.candidate_means(self.terms(some, heard, expansion))
             # In turn, so that a row is rounded the same way in a batch of any size.
             return np.asarray(sum(map(np.multiply, self.weights, each)))
 
@@ -95,30 +93,28 @@ class Mixture:
         return self.outcome.confine(self.outcome.mean(scores))
 
     def terms(
-        self, rows: Rows, opinions: Sequence[Opinion], expansions: list[np.ndarray]
+        self, rows: Rows, opinions: Sequence[Opinion], expansion: np.ndarray | None
     ) -> Terms:
         outcome = self.outcome
         shape = (len(rows.codes), self.outcome.n_heads)
         pairs = list(zip(self.translations, opinions, strict=True))
         translated = [t.scores(opinion) if t else opinion.stated for t, opinion in pairs]
-        # Several voters, or one that names no class, state nothing until they are translated.
+        # Several labellers, or one that names no class, state nothing until translated.
         stated = [
             s if t and t.is_needed else o.stated
             for s, (t, o) in zip(translated, pairs, strict=True)
         ]
-        wide = side_by_side(rows.blocks) if rows.blocks else None
         terms = Terms(
-            rows.codes,
-            wide,
-            directions(stated, shape),
-            directions(translated, shape),
-            expansions,
+            codes=rows.codes,
+            wide=side_by_side(rows.blocks) if rows.blocks else None,
+            stated=directions(stated, shape),
+            translated=directions(translated, shape),
+            expansion=expansion,
         )
         if not self.tree:
             return terms
-        return terms._replace(
-            tree_scores=outcome.link(self.tree.means(outcome, rows.codes, terms.translated))
-        )
+        means = self.tree.means(outcome, rows.codes, terms.translated)
+        return terms._replace(tree_scores=outcome.link(means))
 
 
 def expand(

@@ -1,31 +1,31 @@
 """The fitted state of a transfer estimator."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._data.encoder import Encoder
-from .._data.proxy import Proxy
+from .._data.features import Feature
 from .._data.table import Kind, Table
-from .._outcomes import Outcome
+from .._labels.labeller import Labeller, joint_opinion
+from .._outcomes import Conversion, Opinion, Outcome
 from .._source.model import Source
-from .._source.opinions import Conversion, proxies_opinion
 from .mixture import Mixture
 from .spread import Spread
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TransferModel:
-    """Sources and proxies with an opinion of each row, and a mixture that hears them."""
+    """Sources and labellers with an opinion of each row, and a mixture that hears them."""
 
     encoder: Encoder  # the target's own
     sources: tuple[Source, ...]
     conversions: tuple[Conversion, ...]  # of each source's scores
-    proxies: tuple[Proxy, ...]
+    labellers: tuple[Labeller, ...]  # the proxies
     mixture: Mixture
     n_labels: int  # true ones
     spread: Spread | None = None  # of a number about its prediction
-    first_format: int = 2  # the version of the file format at the time of the fit
 
     @property
     def outcome(self) -> Outcome:
@@ -36,21 +36,40 @@ class TransferModel:
         return [*(source.encoder for source in self.sources), self.encoder]
 
     @property
+    def features(self) -> list[Feature]:
+        """Every plain column, as each part reads it. The target's come last."""
+        theirs = [feature for encoder in self.encoders for feature in encoder.features]
+        return [*theirs, *(feature for each in self.labellers for feature in each.features)]
+
+    @property
     def columns(self) -> dict[str, Kind]:
         """Every column that prediction reads."""
         found = {name: kind for source in self.sources for name, kind in source.columns.items()}
-        return (
-            found | self.encoder.used | {p.feature.name: p.feature.kind for p in self.proxies}
-        )
+        cheap = {f.name: f.kind for labeller in self.labellers for f in labeller.features}
+        return found | self.encoder.used | cheap
+
+    def opinions(
+        self, table: Table, n_jobs: int | None, parts: Sequence[np.ndarray] | None = None
+    ) -> list[Opinion]:
+        """`parts` says, for each source, which of its scorers is to score each row."""
+        found = []
+        for place, source in enumerate(self.sources):
+            scores = source.scores(table, n_jobs, None if parts is None else parts[place])
+            found.append(self.conversions[place].opinion(scores, source.outcome, self.outcome))
+        return found + ([joint_opinion(self.labellers, table)] if self.labellers else [])
 
     def means(self, table: Table, n_jobs: int | None) -> np.ndarray:
         rows = self.encoder.encode(table)
-        opinions = [
-            conversion.opinion(source.scores(table, n_jobs), source.outcome, self.outcome)
-            for source, conversion in zip(self.sources, self.conversions, strict=True)
-        ]
-        opinions += [proxies_opinion(self.proxies, table)] if self.proxies else []
-        return self.mixture.means(rows, opinions, n_jobs)
+        return self.mixture.means(rows, self.opinions(table, n_jobs), n_jobs)
+
+    def disclosure(self) -> str:
+        """The training data that a saved copy holds."""
+        labels = f"the {self.n_labels:,} true labels with their held-out predictions"
+        return (
+            f"no row's features, but {labels}"
+            if self.n_labels
+            else "no row's features or label"
+        )
 
     def deviations(self, table: Table, means: np.ndarray) -> np.ndarray:
         """How uncertain each row's label is, on any scale."""
@@ -65,27 +84,4 @@ class TransferModel:
             )
         return self.spread.interval(
             self.outcome.decode(means), self.deviations(table, means), level
-        )
-
-    @property
-    def stored_rows(self) -> int:
-        """Only what was fitted under format 1 holds any."""
-        n_target = max((len(basis.landmarks) for basis in self.mixture.bases), default=0)
-        n_source = sum(
-            scorer.stored_rows for source in self.sources for scorer in source.scorers
-        )
-        return n_source + n_target * (self.first_format == 1)
-
-    def disclosure(self) -> str:
-        """The training data that a saved copy holds."""
-        labels = f"the {self.n_labels:,} true labels with their held-out predictions"
-        if self.stored_rows:
-            rows = f"the features of {self.stored_rows:,} rows, as versions before 0.3 kept"
-            return f"{rows}, with the labels of those from a source" + f", and {labels}" * bool(
-                self.n_labels
-            )
-        return (
-            f"no row's features, but {labels}"
-            if self.n_labels
-            else "no row's features or label"
         )

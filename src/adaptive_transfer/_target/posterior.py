@@ -6,39 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax
 
-from .._data.cells import Condition, propose_splits
-from .._data.features import Feature
-from .._data.sample import Sample
-from .._outcomes import interpolate
-from .._outcomes.base import GRID
+from .._data.partition import Splits
+from .._outcomes import GRID, Sample, interpolate
 
 _INHERITED_ROWS = 8  # A cell's halves start with this many rows' worth of its evidence.
 _LEAST_LOG_PRIOR = -11  # Less likely functions would cost time and change little.
-_FULL_WIDTH = 40  # columns. A wider table gets fewer splits in each.
-
-
-class Splits(NamedTuple):
-    """The splits on offer."""
-
-    conditions: list[Condition]
-    passes: np.ndarray  # (n_splits, n_rows)
-    log_prior: np.ndarray
-
-    @classmethod
-    def propose(
-        cls,
-        codes: np.ndarray,
-        features: tuple[Feature, ...],
-        relevance: np.ndarray,
-        most_per_column: int,
-    ) -> "Splits":
-        """A column's prior is its relevance, shared evenly among its splits."""
-        affordable = _FULL_WIDTH * most_per_column // max(len(features), 1)
-        per_column = int(np.clip(affordable, 1, most_per_column))
-        conditions, passes = propose_splits(codes, features, per_column)
-        columns = np.array([condition.column for condition in conditions], np.int64)
-        prior = relevance[columns] / np.bincount(columns)[columns]
-        return cls(conditions, passes, np.log(prior / (prior.sum() or 1)))
 
 
 class Family(NamedTuple):

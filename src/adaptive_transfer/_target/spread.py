@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from .._data.sample import N_FOLDS, Sample, effective_size
 from .._data.scaling import Scaler
-from .._learners.glm import combine, fit_glm
-from .._outcomes import Number
+from .._inference.glm import combine, fit_glm
+from .._inference.sampling import effective_size
+from .._outcomes import N_FOLDS, Predictions, Sample, of_sizes
 
 _MOST_QUANTILES = 201
 _CLIP = 3.0  # standard deviations
@@ -17,9 +17,9 @@ _CLIP = 3.0  # standard deviations
 _LEVEL = 3.0
 _WITH_PREDICTION = 0.4
 _WITH_COLUMNS = 0.3
-_SIZE_PRECISION = (
-    1.5  # The size of a normal error varies by about its mean over the root of this.
-)
+# The size of a normal error varies by about its mean over the root of this.
+_SIZE_PRECISION = 1.5
+_LARGEST_SIZE = 10  # times the mean size
 _LEAST_SIZE = 0.05  # of the mean size: no row's error is taken to be surely smaller
 
 
@@ -36,23 +36,20 @@ class Spread:
 
     @classmethod
     def fit(
-        cls,
-        means: np.ndarray,
-        codes: np.ndarray,
-        categorical: np.ndarray,
-        sample: Sample,
-        seed: int,
+        cls, held_out: Predictions, codes: np.ndarray, categorical: np.ndarray, seed: int
     ) -> "Spread":
-        """`means` must be held out. The sizes are cross-fitted in turn."""
+        """The sizes are cross-fitted in turn."""
+        means, sample, _ = held_out
         outcome = sample.outcome
         rows = sample.rows
-        errors = (sample.y - outcome.decode(means))[rows]
+        observed = held_out.observed[rows, 0]
+        errors = observed - held_out.expected[rows, 0]
         columns = np.hstack([outcome.link(means), codes])[rows]
         sample = sample.take(rows)
         scaler = Scaler.learn(columns, np.r_[False, categorical], _CLIP)
         features = _features(scaler, columns)
-        typical = np.abs(errors).mean() or 1e-12
-        sizes = Number(np.zeros(0), 0, typical, _LEAST_SIZE * typical, 10 * typical, True)
+        typical = np.abs(errors).mean() or 1e-12 * outcome.unit
+        sizes = of_sizes(typical, least=_LEAST_SIZE * typical, most=_LARGEST_SIZE * typical)
         n_columns = features.shape[1] - 3
         scales = np.repeat(
             [_LEVEL, _WITH_PREDICTION, _WITH_COLUMNS / np.sqrt(n_columns or 1)],
@@ -65,15 +62,19 @@ class Spread:
             found[0] += np.log(typical)
             return found
 
-        lowest = 0.0 if sample.y.min() >= 0 else -np.inf
+        lowest = 0.0 if observed.min() >= 0 else -np.inf
         spread = cls(
-            scaler, fit(sample), _LEAST_SIZE * typical, np.zeros(0), np.zeros(0), lowest
+            scaler=scaler,
+            coefficients=fit(sample),
+            least_size=_LEAST_SIZE * typical,
+            levels=np.zeros(0),
+            quantiles=np.zeros(0),
+            lowest=lowest,
         )
         scaled = errors / spread._sizes(features)
         for fold in sample.folds(N_FOLDS, seed):
-            scaled[fold] = errors[fold] / replace(
-                spread, coefficients=fit(sample.without(fold))
-            )._sizes(features[fold])
+            without = replace(spread, coefficients=fit(sample.without(fold)))
+            scaled[fold] = errors[fold] / without._sizes(features[fold])
         levels, quantiles = _conformal_quantiles(scaled, sample.weights)
         return replace(spread, levels=levels, quantiles=quantiles)
 

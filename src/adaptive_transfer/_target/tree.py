@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.cells import Cell, contains_each, halves
-from .._outcomes import Outcome, interpolate
-from .._outcomes.base import GRID
+from .._data.partition import Cell, contains_each, halves
+from .._outcomes import GRID, Outcome, interpolate
 from .posterior import TreeLikelihood, normalize
 
 _SPLIT_PRIORS = (0.8, 0.6)  # that the root splits, and that a half splits again

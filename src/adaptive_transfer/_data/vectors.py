@@ -1,0 +1,63 @@
+"""Values that come one to a row beside a table: labels, weights, groups and times."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from .table import as_whole, gaps, is_missing
+
+
+def as_vector(values: Any, role: str, n_rows: int, table_role: str) -> np.ndarray:
+    """One value for each row of a table. Beside a gap, which is None or NaN, types are kept."""
+    from sklearn.utils import column_or_1d  # The command's prediction need not wait for it.
+
+    if values is None:
+        raise ValueError(f"fit requires {role} to be passed, but the target {role} is None.")
+    if np.ma.isMaskedArray(values):
+        values = np.where(
+            np.ma.getmaskarray(values), np.array(None), values.data.astype(object)
+        )
+    array = np.asarray(values)
+    if isinstance(values, list | tuple) and array.dtype.kind == "U":
+        # NumPy would spell a gap or a number among text as text.
+        array = array if set(map(type, values)) == {str} else np.array(values, object)
+    vector = column_or_1d(array.astype(object) if array.dtype.kind == "T" else array, warn=True)
+    if len(vector) != n_rows:
+        raise ValueError(
+            f"{table_role} has {n_rows} rows, but {role} has {len(vector)} values."
+        )
+    if vector.dtype != object or set(map(type, vector)) <= {str, type(None)}:
+        return vector
+    absent = np.array([is_missing(value) for value in vector], bool)
+    return np.where(absent, np.array(None), vector) if absent.any() else present(vector)
+
+
+def present(vector: np.ndarray) -> np.ndarray:
+    """The values that are no gap, as an array of their own type."""
+    found = vector[~gaps(vector)]
+    types = set(map(type, found)) if found.dtype == object else set()
+    if not types or any(issubclass(kind, str) for kind in types):
+        return found
+    return as_whole(found.astype(float)) if Decimal in types else np.array(found.tolist())
+
+
+def refuse_gaps(vector: np.ndarray, role: str) -> np.ndarray:
+    absent = ~np.isfinite(vector) if vector.dtype.kind == "f" else gaps(vector)
+    if absent.any():
+        row = absent.argmax()
+        raise ValueError(f"{role} has no usable value at row {row}: {vector[row]}.")
+    return vector
+
+
+def refuse_other_order(values: Any, role: str, X: Any, table_role: str) -> None:
+    """Rows are paired by position, which would scramble a reordered pandas object."""
+    ours: Any = getattr(X, "index", None)
+    theirs: Any = getattr(values, "index", None)
+    if not (hasattr(ours, "equals") and hasattr(theirs, "equals")) or ours.equals(theirs):
+        return
+    if len(ours) == len(theirs) and ours.isin(theirs).all():
+        raise ValueError(
+            f"{role} has the index of {table_role} in another order. Pass "
+            f"{role}.loc[{table_role}.index], or {role}.to_numpy() to pair rows by position."
+        )

@@ -1,0 +1,63 @@
+"""A column of cheap labels as codes. A model stores these, to read new rows alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.features import Feature, refuse_huge
+from .._data.table import Table
+from .._strings import as_text
+from .naming import Naming
+from .spelling import number_in, opening
+
+
+@dataclass(frozen=True)
+class AnswerFeature(Feature):
+    """Its levels are the classes, and then the labeller's own words. Other answers abstain."""
+
+    n_classes: int = 0  # or 0, if no answer names one
+
+    is_cheap_label = True
+
+    def read(self, table: Table, role: str) -> np.ndarray:
+        return table.once((self.name, self.levels), lambda: self._read(table))
+
+    def _read(self, table: Table) -> np.ndarray:
+        classes = Naming(self.levels[: self.n_classes])
+        words = Naming(self.levels[self.n_classes :])
+
+        def code(text: str) -> int:
+            if (number := classes(text)) is not None:
+                return number
+            found = (read(text) for read in (words, lambda text: words.whole(opening(text))))
+            number = next((number for number in found if number is not None), None)
+            return len(self.levels) if number is None else self.n_classes + number
+
+        distinct, numbers = table.factors(self.name)
+        return np.array([*map(code, map(as_text, distinct)), np.nan])[numbers]
+
+
+@dataclass(frozen=True)
+class ScoreFeature(Feature):
+    """Numbers, which may come as text. An answer that gives none abstains."""
+
+    abstention: float = np.nan  # a number that stands for no answer, such as -1
+
+    is_cheap_label = True
+
+    def read(self, table: Table, role: str) -> np.ndarray:
+        values = numbers_of(table, self.name)
+        refuse_huge(values, f"Column {self.name!r} of {role}")
+        return np.where(values == self.abstention, np.nan, values)
+
+
+def numbers_of(table: Table, name: str) -> np.ndarray:
+    """The number that each answer gives, or NaN."""
+    if table.columns[name].dtype != object:
+        return table.columns[name].astype(float, copy=False)
+
+    def read() -> np.ndarray:
+        distinct, numbers = table.factors(name)
+        return np.array([*map(number_in, distinct), None], float)[numbers]
+
+    return table.once((name, "scores"), read)

@@ -1,0 +1,184 @@
+"""From columns of cheap labels to labellers that all point the same way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.table import Table
+from .._outcomes import LABEL_ODDS, Sample, match_classes, rise
+from .._strings import listed
+from .answers import Answers, Cheap, read_answers
+from .class_columns import ClassColumns, class_in_name, find_class_columns
+from .features import ScoreFeature
+from .labeller import Labeller, LabellerColumn
+
+MOST_LABELLERS = 30
+
+_MAIN_ANSWERS = 0.8  # the share of rows from which two words are a yes and a no
+_LOGS = np.linspace(-6, 0, 121)  # of the chances that are told apart
+_LARGEST_LOG = 30.0
+_CHANCE_EFFECT = 2.0  # the prior deviation of what a chance of an unknown class says
+_SURE = 2.0  # standard errors, past what the best of so many labellers reaches by chance
+
+
+class _Options(NamedTuple):
+    """A labeller as it is if it rises with the score, and if it falls."""
+
+    rising: Labeller
+    falling: Labeller
+    lean: float  # towards rising, in standard errors, before any label is compared
+
+    @classmethod
+    def settled(cls, labeller: Labeller) -> "_Options":
+        return cls(labeller, labeller, np.inf if labeller.is_stated else 0)
+
+
+class _Reader(NamedTuple):
+    table: Table
+    people: np.ndarray
+    sample: Sample
+    rows: np.ndarray | None
+
+    def paired(self, values: np.ndarray) -> np.ndarray:
+        """For each of the sample's rows."""
+        if self.rows is None:
+            return np.full((self.sample.n_rows, *values.shape[1:]), np.nan)
+        return values[self.rows]
+
+    def match(self, chances: np.ndarray) -> list[int] | None:
+        return None if self.rows is None else match_classes(chances[self.rows], self.sample)
+
+
+def read_labellers(
+    table: Table,
+    names: Sequence[str],
+    people: np.ndarray,
+    sample: Sample,
+    rows: np.ndarray | None,
+) -> tuple[Labeller, ...]:
+    """`sample` has the true labels of these `rows` of the table or, if None, of others."""
+    reader = _Reader(table, people, sample, rows)
+    families = find_class_columns(table, names, sample.outcome.classes.tolist())
+    family_of = {name: family for family in families for name in family.columns}
+    options = []
+    for name in names:
+        if name not in family_of:
+            options.append(_from_column(reader, name))
+        elif name == family_of[name].columns[0]:
+            options.append(_from_family(reader, family_of[name]))
+    if len(options) > MOST_LABELLERS:
+        raise ValueError(f"There are {len(options)} labellers; the limit is {MOST_LABELLERS}.")
+    return _turn(reader, options)
+
+
+def _from_column(reader: _Reader, name: str) -> _Options:
+    outcome = reader.sample.outcome
+    classes = outcome.classes.tolist()
+    answers = read_answers(Cheap(reader.table, name, reader.people), classes)
+    if not isinstance(answers.feature, ScoreFeature):
+        return _from_answers(reader, answers)
+    feature = answers.feature
+    codes = feature.read(reader.table, "X")
+    numbers = codes[~np.isnan(codes)]
+
+    def labeller(sign: int) -> Labeller:
+        scale = outcome.scale(numbers, reader.paired(codes), reader.sample, sign)
+        predictors = scale.scores[:, :0] if scale.predictors is None else scale.predictors
+        column = LabellerColumn(feature, scale.knots, scale.scores, predictors)
+        return Labeller(name, (column,), scale.meaning, scale.is_stated, scale.of)
+
+    lean = outcome.lean(numbers, reader.sample, class_in_name(name, classes))
+    return _Options(labeller(1), labeller(-1), lean)
+
+
+def _from_answers(reader: _Reader, answers: Answers) -> _Options:
+    outcome = reader.sample.outcome
+    classes = outcome.classes.tolist()
+    feature = answers.feature
+    n_levels = len(feature.levels)
+
+    def labeller(places: Sequence[int], meaning: str) -> Labeller:
+        """The first levels stand for these classes. The effects of the others are learnt."""
+        logs = np.zeros((n_levels + 1, len(classes)))
+        logs[np.arange(len(places)), list(places)] = np.log(
+            LABEL_ODDS * max(len(classes) - 1, 1)
+        )
+        column = LabellerColumn(
+            feature,
+            knots=np.arange(n_levels + 1.0),
+            scores=outcome.class_scores(logs),
+            predictors=np.eye(n_levels + 1)[:, len(places) : n_levels],
+        )
+        return Labeller(feature.name, (column,), meaning, is_stated=bool(places))
+
+    def matched(places: Sequence[int]) -> Labeller:
+        pairs = zip(answers.words, places, strict=False)
+        return labeller(places, ", ".join(f"{word!r} for {classes[p]!r}" for word, p in pairs))
+
+    if not answers.n_classes:
+        main_share = sum(list(answers.further.values())[:2])
+        if len(classes) == 2 and main_share >= _MAIN_ANSWERS:
+            return _Options(matched([1, 0][:n_levels]), matched([0, 1][:n_levels]), lean=0)
+        codes = feature.read(reader.table, "X")
+        if classes and (places := reader.match(1.0 * (codes[:, None] == np.arange(n_levels)))):
+            return _Options.settled(matched(places))
+
+    return _Options.settled(labeller(list(range(answers.n_classes)), answers.meaning))
+
+
+def _from_family(reader: _Reader, family: ClassColumns) -> _Options:
+    outcome = reader.sample.outcome
+    classes = outcome.classes.tolist()
+    if (
+        len(family.columns) == 2 == len(classes) and not family.places
+    ):  # One of them says it all.
+        named = [name for name in family.columns if class_in_name(name, classes) is not None]
+        return _from_column(reader, [*named, family.columns[-1]][0])
+    features = [ScoreFeature(name, "number") for name in family.columns]
+    values = np.column_stack([feature.read(reader.table, "X") for feature in features])
+    places = family.places or reader.match(np.nan_to_num(values))
+    knots = logs = np.array([-_LARGEST_LOG, _LARGEST_LOG])
+    if family.total:
+        knots = family.total * np.exp(_LOGS)
+        logs = _LOGS - _LOGS[0]  # so that a gap counts as next to no chance
+
+    def column(feature: ScoreFeature, place: int | None) -> LabellerColumn:
+        scores = outcome.class_scores(np.outer(logs, np.arange(len(classes)) == place))
+        predictors = _CHANCE_EFFECT * np.exp(logs - logs[-1])[:, None]
+        return LabellerColumn(feature, knots, scores, predictors[:, : 0 if places else 1])
+
+    pairs = list(zip(features, places or [None] * len(features), strict=True))
+    known = [f"{f.name!r} for {classes[place]!r}" for f, place in pairs if place is not None]
+    meaning = f"a chance for each class: {', '.join(known)}"
+    if not places:
+        meaning = f"the chances {listed(family.columns)}, whose classes the true labels teach"
+    columns = tuple(column(feature, place) for feature, place in pairs)
+    return _Options.settled(Labeller(family.name, columns, meaning, is_stated=bool(places)))
+
+
+def _turn(reader: _Reader, options: Sequence[_Options]) -> tuple[Labeller, ...]:
+    """A labeller follows the labels only where they are clear, and else the other labellers.
+
+    Many useless ones could otherwise each be turned to suit the labels.
+    """
+    if reader.sample.outcome.n_heads > 1 or all(o.rising is o.falling for o in options):
+        return tuple(option.rising for option in options)
+    scores = np.hstack([option.rising.opinion(reader.table).stated for option in options])
+    scores -= scores.mean(axis=0)
+    leans = np.array([option.lean for option in options])
+    rises = np.array([rise(reader.paired(column), reader.sample) for column in scores.T])
+    is_sure = np.abs(leans + rises) > _SURE + np.sqrt(2 * np.log(len(options)))
+    if is_sure.any():
+        guide = scores[:, is_sure] @ np.sign((leans + rises)[is_sure])
+        spreads = np.sqrt(len(guide)) * guide.std() * scores.std(axis=0)
+        agreements = guide @ scores / np.where(spreads > 0, spreads, 1)
+        evidence = leans + np.where(is_sure, rises, agreements + rises / len(options))
+    else:
+        alike = np.where(np.linalg.eigh(scores.T @ scores)[1][:, -1] < 0, -1, 1)
+        together = rise(reader.paired(scores @ alike), reader.sample) + np.mean(alike * leans)
+        evidence = alike * together if together else alike
+    turned = [o.rising if e >= 0 else o.falling for o, e in zip(options, evidence, strict=True)]
+    is_a_guess = reader.rows is None and not is_sure.any()
+    return tuple(replace(each, is_stated=False) if is_a_guess else each for each in turned)

@@ -1,0 +1,131 @@
+"""Which class an answer names, however a person or a language model has put it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .._notation.numerals import PLAIN_NUMBER
+from .._strings import NO, YES, as_text
+from .spelling import BREAK, HEADING, REASON, is_abstention, label_key, unwrapped
+
+# Each mention of a class becomes one private character, so that its own punctuation and
+# words cannot be taken for those of the answer.
+_FIRST_MARK = 0xE000
+_MARK = "[\ue000-\uf8ff]"
+_UNMARKED = "[^\ue000-\uf8ff]"
+_MARKUP = re.compile(
+    r"""[\s*_#>`"\u201c\u201d\u2018\u00ab\u00bb]+|(?<!\w)['\u2019]|['\u2019](?!\w)"""
+)
+_DENIED = re.compile(rf"({_MARK})\W*[:?=]\W*(?:no|false)\b(?! [^\W\d])")  # as in "spam: no"
+_LINK = r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|say|choose|considered"
+_FILLER = r"(?:(?:an?|most|quite|rather|somewhat|\w+ly) )*"
+_CLAIM = re.compile(
+    rf"(?:- |(?P<lead>{_UNMARKED}*?\b(?:{_LINK})) {_FILLER})?"
+    rf"(?P<denial>(?:not|non)[ -]?{_FILLER})?(?P<mark>{_MARK})(?P<rest> {_UNMARKED}+)?"
+)
+_HEDGE = re.compile(
+    r"n['\u2019]t\b|\b(?:no|not|never|cannot|unable|neither|nor|or|if|unless|whether|may|might"
+    r"|could|hard|difficult|unclear|unsure|unlikely|hardly|barely)\b"
+)
+_HEADING = re.compile(rf"(?:.* )?(?:{HEADING})(?: is)?")
+_SHORTEST_WORD = 4  # A shorter name, such as "no" or "A", may be any word of a sentence.
+
+
+class _Claim(NamedTuple):
+    """A clause that gives a class. The lower its rank, the more it counts."""
+
+    rank: int
+    number: int | None
+
+
+_ANNOUNCED, _ALONE, _STATED, _IN_A_REASON = range(4)
+
+
+class Naming:
+    """Gives the number of the class that an answer names, or None."""
+
+    def __init__(self, classes: Iterable[Any]) -> None:
+        self._names = [as_text(label) for label in classes]
+        self._exact = {name: number for number, name in enumerate(self._names)}
+        self._keys = {label_key(name): number for name, number in self._exact.items()}
+        for words in (YES, NO) if len(self._names) == 2 else ():
+            if known := sorted(words & self._keys.keys()):
+                self._keys = dict.fromkeys(words, self._keys[known[0]]) | self._keys
+        numerals = [name for name in self._names if PLAIN_NUMBER.fullmatch(name)]
+        values = [float(name) for name in numerals]
+        self._values = {
+            float(n): self._exact[n] for n in numerals if values.count(float(n)) == 1
+        }
+
+    def whole(self, text: str) -> int | None:
+        """Of an answer that is only the name, in any spelling."""
+        number = self._exact.get(text)
+        if number is None:
+            number = self._keys.get(label_key(text))
+        if number is None and PLAIN_NUMBER.fullmatch(text):
+            number = self._values.get(float(text))
+        return number
+
+    def __call__(self, text: str) -> int | None:
+        number = self.whole(text)
+        if number is not None or not self._names or PLAIN_NUMBER.fullmatch(text):
+            return number
+        claims = list(self._claims(text))
+        best = min((claim.rank for claim in claims), default=None)
+        numbers = [claim.number for claim in claims if claim.rank == best]
+        # A model may announce a draft before its final answer.
+        return numbers[-1] if best == _ANNOUNCED or len(set(numbers)) == 1 else None
+
+    def _claims(self, text: str) -> Iterator[_Claim]:
+        text = unicodedata.normalize("NFC", unwrapped(text).casefold())
+        text = re.sub(r"\b(is|are|was)n['\u2019]t\b", r"\1 not", re.sub(_MARK, "", text))
+        text = _DENIED.sub(r"not \1", self._mentions.sub(self._mark, text))
+        is_announced = False
+        for place, part in enumerate(REASON.split(text)):
+            clauses = (_MARKUP.sub(" ", clause).strip() for clause in BREAK.split(part))
+            for clause in filter(None, clauses):
+                if claim := self._claim(" ".join(clause.split()), is_announced, place > 0):
+                    yield claim
+                elif is_announced and is_abstention(clause):
+                    yield _Claim(_ANNOUNCED, None)
+                is_announced = bool(_HEADING.fullmatch(clause))
+
+    def _claim(self, clause: str, is_announced: bool, is_reason: bool) -> _Claim | None:
+        if not (match := _CLAIM.fullmatch(clause)):
+            return None
+        number = ord(match["mark"]) - _FIRST_MARK
+        lead = match["lead"]
+        if match["rest"] and (not lead or len(self._names[number]) < _SHORTEST_WORD):
+            return None
+        if _HEDGE.search(clause[: match.start("denial" if match["denial"] else "mark")]):
+            return None
+        if match["denial"]:
+            if len(self._names) != 2:
+                return None
+            number = 1 - number
+        if is_announced or (lead and not match["rest"] and _HEADING.fullmatch(lead)):
+            return _Claim(_ANNOUNCED, number)
+        return _Claim(_IN_A_REASON if is_reason else _STATED if lead else _ALONE, number)
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        """The longest first. Within a sentence, a digit stands only for itself."""
+        own = set(map(label_key, self._names))
+        return sorted((k for k in self._keys if k and (k in own or not k.isdigit())), key=len)[
+            ::-1
+        ]
+
+    @cached_property
+    def _mentions(self) -> re.Pattern[str]:
+        def pattern(key: str) -> str:
+            words = re.split(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", key)
+            return r"[ _-]+".join(map(re.escape, words)) + r"(?:\.0+)?" * key.isdigit()
+
+        names = "|".join(f"({pattern(key)})" for key in self._spellings)
+        return re.compile(rf"(?<![^\W_])(?<!\d[.,])(un|non)??(?:{names})(?![^\W_]|[.,]\d)")
+
+    def _mark(self, mention: re.Match[str]) -> str:
+        key = self._spellings[(mention.lastindex or 0) - 2]
+        return "not " * bool(mention[1]) + chr(_FIRST_MARK + self._keys[key])

@@ -1,0 +1,103 @@
+"""What an answer comes to, once its markup and its reasons are taken off."""
+
+import json
+import re
+from contextlib import suppress
+
+from .._notation.cells import MISSING
+from .._notation.numerals import PLAIN_NUMBER, read_number
+from .._strings import fold
+
+# The words that announce an answer, and those that start a reason for it.
+HEADING = (
+    r"answer|label|class|classification|category|verdict|prediction|decision|result|sentiment"
+)
+REASON = re.compile(r"\b(?:because|since|due to|given that|as (?=it |the |this |there ))", re.I)
+BREAK = re.compile(
+    r"[\n:;!?()\[\]{}|=\u2013\u2014\u3002\uff0c\uff1a]|[.,](?!\d)|\s-\s|--|</?\w+>"
+)
+
+_WRAPPED = re.compile(
+    r"""(\*+|_+|`+|["'])(.+)\1|[\u201c\u2018\u00ab](.+)[\u201d\u2019\u00bb]|\[(.+)\]|\((.+)\)""",
+    re.S,
+)
+_WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0+|,00?)?", re.ASCII)
+_THOUGHTS = re.compile(r"<(think\w*|reasoning)>.*?</\1>", re.S | re.I)
+_FIELD = re.compile(r"""["']([^"']*)["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,{}\[\]]+))""")
+_HEADED = re.compile(
+    r"^[\s*#]*(?:final )?(?:answer|label|verdict|probability|score)\**\s*:\**", re.I | re.M
+)
+_MOST_WORDS = 3  # in a field that may be the answer
+
+_ABSTENTION = re.compile(
+    r"[?.\u2026]*|abstain(ed)?|abstention|unsure|not (sure|applicable|enough .*)"
+    r"|no (answer|opinion|idea|response)"
+    r"|(i['\u2019]m |i am )?(sorry|not sure|unsure|unable)\b.*"
+    r"|(i )?(cannot|can ?not|can['\u2019]t|do not know|don['\u2019]t know)\b.*|as an ai\b.*"
+)
+# These may be a labeller's own answers, but are never taken for a class that was missed.
+_DOUBT = re.compile(r"error|none|refused|skip(ped)?|unclear|uncertain|undecided|unknown|\W*")
+
+
+def bare(text: str) -> str:
+    """Without quotes or emphasis around it, or punctuation after it. A* and C++ keep theirs."""
+    while True:
+        inner = text.strip().rstrip(".!,;:\u3002\uff01")
+        if wrapped := _WRAPPED.fullmatch(inner):
+            inner = wrapped[wrapped.lastindex or 0]
+        if inner == text or not any(map(str.isalnum, inner)):
+            return text.strip()
+        text = inner
+
+
+def label_key(text: str) -> str:
+    """What all spellings of one label have in common. 1.0 is 1, but 1.10 is not 1.1."""
+    key = fold(bare(text))
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return str(int(whole[1])) if whole else key
+
+
+def unwrapped(text: str) -> str:
+    """Without a model's thoughts, and with the escapes of JSON undone."""
+    text = _THOUGHTS.sub("", text)
+    if "\\u" in text:
+        with suppress(ValueError, RecursionError):
+            return json.dumps(json.loads(text), ensure_ascii=False)
+    return text
+
+
+def gist(text: str) -> str:
+    """The answer alone, from JSON or after a heading, and before a "because"."""
+    text = unwrapped(text)
+    if "{" in text and (found := _FIELD.findall(text)):
+        fields = [(key, "".join(values)) for key, *values in found]
+        named = [value for key, value in fields if re.search(HEADING, key, re.I)]
+        short = [value for _, value in fields if len(value.split()) <= _MOST_WORDS]
+        text = next(iter(named + short), text)
+    text = _HEADED.split(text)[-1]
+    answer, *reason = REASON.split(text, maxsplit=1)
+    return bare(answer.rstrip(" -(\u2013\u2014") if reason and answer.strip() else text)
+
+
+def opening(text: str) -> str:
+    """The first clause of the gist."""
+    return bare(next(filter(str.strip, BREAK.split(gist(text))), ""))
+
+
+def number_in(text: str) -> float | None:
+    """The number that an answer gives, if it opens with one."""
+    if PLAIN_NUMBER.fullmatch(text):
+        return float(text)
+    for part in (gist, opening):
+        if parsed := read_number(part(text)):
+            return parsed.other if parsed.usual is None else parsed.usual
+    return None
+
+
+def is_abstention(text: str) -> bool:
+    key = label_key(gist(text))
+    return key in MISSING or bool(_ABSTENTION.fullmatch(key))
+
+
+def is_doubt(text: str) -> bool:
+    return bool(_DOUBT.fullmatch(label_key(text)))

@@ -1,0 +1,1 @@
+"""Numbers, dates and vectors as people write them, in files and in columns of text."""

@@ -28,6 +28,7 @@ nav:
   - Reference:
       - Command: command.md
       - Files: files.md
+      - How labels are read: labels.md
       - Python: api.md
       - Model files: model-files.md
       - Contributing: contributing.md

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 from adaptive_transfer import ATLClassifier, TransferClassifier
+from adaptive_transfer._cli import main
 
 
 def draw_patients(n_rows, seed, shift=0.0):
@@ -46,3 +47,16 @@ def kind(request):
 @pytest.fixture(scope="session")
 def fitted(kind, patients):
     return kind(random_state=0).fit(**patients)
+
+
+@pytest.fixture
+def atl(capfd, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and gives its output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        found, output = main(command.split()), capfd.readouterr()
+        assert found == status, output.err
+        return output
+
+    return run

@@ -58,7 +58,10 @@ def test_intervals_cover(values, predicted, draw, span):
     random = np.random.default_rng(2)
     found = [estimate_mean(values, predicted, draw(random), ROWS, span) for _ in range(400)]
     assert np.mean([each["low"] <= values.mean() <= each["high"] for each in found]) > 0.92
-    assert np.median([each["high"] - each["low"] for each in found]) < 1
+    # Against the interval of one who knew how the estimates vary, or Wilson's for no event.
+    known = np.ptp(np.quantile([each["estimate"] for each in found], [0.025, 0.975]))
+    least = binomtest(0, 30).proportion_ci(method="wilson").high
+    assert np.median([each["high"] - each["low"] for each in found]) < 2 * max(known, least)
 
 
 def test_without_predictions_it_is_wilsons_interval():

@@ -27,16 +27,31 @@ def optimism(situation, fitted):
     return situation.error(fitted) - fitted.report().to_dict()["metrics"]["error"]["estimate"]
 
 
-def test_audited_rows_in_the_source():
-    situation = situations.audit(0, n_target=400, n_source=600)
-    fitted = situation.fit(model())
-    assert optimism(situation, fitted) < 0.04
-    disjoint = situations.audit(0, n_target=400, n_source=600, overlapping=False)
-    assert situation.error(fitted) < situation.error(disjoint.fit(model())) + 0.01
-    situation.data["X_source"] = situation.data["X_source"] + 1e-4  # Hides the overlap.
-    assert optimism(situation, situation.fit(model())) > 0.05
-    situation.data.update(groups=np.arange(400), groups_source=np.arange(1000))
-    assert optimism(situation, situation.fit(model())) < 0.04
+def overlap_optimism(seed, learner=None):
+    """With the overlap found by features, hidden, and declared by groups."""
+    situation = situations.audit(seed, n_target=400, n_source=600)
+    hidden = {"X_source": situation.data["X_source"] + 1e-4}
+    groups = {"groups": np.arange(400), "groups_source": np.arange(1000)}
+    return [
+        optimism(situation, model(source_estimator=learner).fit(**situation.data | change))
+        for change in ({}, hidden, hidden | groups)
+    ]
+
+
+def test_audited_rows_in_the_source_do_not_flatter_the_report():
+    found, hidden, declared = np.mean([overlap_optimism(seed) for seed in range(3)], axis=0)
+    assert max(found, declared) < 0.04 < hidden
+    found, hidden, declared = overlap_optimism(0, RandomForestClassifier(30, random_state=0))
+    assert max(found, declared) < 0.04
+    assert hidden > 0.08
+
+
+def test_audited_rows_in_the_source_cost_no_accuracy():
+    shared, disjoint = (
+        situations.audit(0, n_target=400, n_source=600, overlapping=is_shared)
+        for is_shared in (True, False)
+    )
+    assert shared.error(shared.fit(model())) < shared.error(disjoint.fit(model())) + 0.01
 
 
 def test_coarse_columns_do_not_discard_the_source():

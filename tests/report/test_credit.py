@@ -8,6 +8,7 @@ import pytest
 import situations
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from adaptive_transfer import TransferClassifier
@@ -93,3 +94,13 @@ def test_the_refits_do_not_grow_with_the_sources(monkeypatch):
     monkeypatch.setattr(CandidateFitter, "fit", lambda *given: calls.append(1) or fit(*given))
     assert len(model.report().to_dict()["labellers"]) == 4
     assert len(calls) <= 10
+
+
+def test_importance_gets_no_help_from_a_source_that_has_seen_the_row():
+    """A nearest neighbour recalls a row by any column, even by one that is noise."""
+    situation = situations.audit(0, n_target=300, n_source=600)
+    model = TransferClassifier(source_estimator=KNeighborsClassifier(1), random_state=0)
+    importance = situation.fit(model).report().to_dict()["importance"]
+    added = {each["column"]: each["loss_added"] for each in importance}
+    assert added["x4"]["low"] < 0 < added["x0"]["low"]
+    assert abs(added["x4"]["estimate"]) < 0.02

@@ -47,17 +47,16 @@ def test_a_useless_source_is_not_credited_and_the_error_is_covered():
         fit(X=None, y=None, X_source=source["X_source"], y_source=source["y_source"])
     )
     said, covered = [], []
-    for seed in range(12):
+    for seed in range(20):
         situation = situations.sources(seed, ["unrelated"], n_target=160)
         model = TransferClassifier(source_estimator=frozen, random_state=0)
         data = model.fit(situation.data["X"], situation.data["y"]).report().to_dict()
         error = data["metrics"]["error"]
         said += [data["verdict"], data["relevance"]]
         covered.append(error["low"] <= situation.error(model) <= error["high"])
-    # At rates of 5%, each bound would fail about one time in fifty.
-    assert said.count("helps") <= 2
-    assert said.count("related") <= 2
-    assert sum(covered) >= 10
+    assert said.count("helps") <= 1
+    assert said.count("related") <= 3
+    assert sum(covered) >= 17
 
 
 def test_held_out_predictions_of_noise_are_no_better_than_chance(kind):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 
 from adaptive_transfer._data.features import Feature
 from adaptive_transfer._data.partition import (
@@ -57,7 +57,14 @@ def test_evidence_equals_the_plain_sum_over_functions(mixed):
             logsumexp(terms[:, rows].sum(1) + root.side_prior) for rows in (~passes, passes)
         ]
         assert root.side_evidence[:, split] == pytest.approx(expected, abs=1e-3)
-    probabilities = AveragedTree.fit(likelihood).means(
-        of_classes(np.arange(2)), codes, scores[..., None]
-    )
-    assert ((probabilities > 0) & (probabilities < 1)).all()
+
+
+def test_the_averaged_tree_finds_a_cell_where_the_source_is_reversed():
+    random = np.random.default_rng(0)
+    codes, scores = random.normal(size=(500, 1)), 2 * random.normal(size=(500, 1, 1))
+    truth = expit(np.sign(codes) * scores[:, 0])
+    outcome = of_classes(np.arange(2))
+    sample = Sample.simple(outcome, 1.0 * (random.random(500) < truth[:, 0]))
+    splits = Splits.propose(codes, [Feature("a", "number")], 7)
+    tree = AveragedTree.fit(TreeLikelihood(scores, sample, splits))
+    assert np.abs(tree.means(outcome, codes, scores) - truth).mean() < 0.06

@@ -30,6 +30,7 @@ class Cheap(NamedTuple):
     table: Table
     name: str
     people: np.ndarray  # who each row is of
+    peers: Sequence[str] = ()  # the columns of all the labellers that come with it
 
 
 class Answers(NamedTuple):
@@ -59,7 +60,7 @@ class Answers(NamedTuple):
 
 def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False) -> Answers:
     """With `has_grades`, a few whole numbers that name no class are words, and no scores."""
-    table, name, _ = cheap
+    table, name, *_ = cheap
     kind = kind_of(table.columns[name])
     if kind not in ("number", "category", None):
         raise ValueError(f"Column {name!r} holds {kind}s, not labels.")
@@ -74,8 +75,11 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
     ]
     counts[is_silent] = 0
     if counts[_are_unnamed(places)].any() and (values := _values(cheap, counts)) is not None:
-        counts[_are_unnamed(places) & _are_codes_for_no_answer(values, classes)] = 0
-        places = _as_codes(values, counts, places, classes)
+        if _are_signs(values, cheap):
+            places = [None] * len(places)
+        else:
+            counts[_are_unnamed(places) & _are_codes_for_no_answer(values, classes)] = 0
+            places = _as_codes(values, counts, places, classes)
         if not any(place is not None for place in places):
             n_grades = _most_grades(classes) if has_grades else len(classes)
             if not _are_grades(values[counts > 0], n_grades, has_grades):
@@ -90,6 +94,8 @@ def name_classes(theirs: Sequence[Any], ours: Sequence[Any]) -> list[int | None]
     values = numbers_of(table, "")
     if np.isnan(values).any():
         return places
+    if None in places and set(values.tolist()) == {-1, 1}:
+        return [None, None]
     counts = 1 - (_are_unnamed(places) & _are_codes_for_no_answer(values, ours))
     return _as_codes(values, counts, places, ours)
 
@@ -119,6 +125,14 @@ def _values(cheap: Cheap, counts: np.ndarray) -> np.ndarray | None:
     values = np.full(len(counts) + 1, np.nan)
     values[numbers] = numbers_of(cheap.table, cheap.name)
     return values[:-1] if 2 * counts[~np.isnan(values[:-1])].sum() > counts.sum() else None
+
+
+def _are_signs(values: np.ndarray, cheap: Cheap) -> bool:
+    """-1 and 1 are a no and a yes, unless a labeller beside it has both -1 and 0."""
+    if set(values[~np.isnan(values)].tolist()) != {-1, 1}:
+        return False
+    columns = (numbers_of(cheap.table, name) for name in cheap.peers)
+    return not any(np.nanmin(column) == -1 for column in columns if 0 in column)
 
 
 def _are_codes_for_no_answer(values: np.ndarray, classes: Sequence[Any]) -> np.ndarray:

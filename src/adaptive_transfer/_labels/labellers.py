@@ -37,6 +37,7 @@ class _Options(NamedTuple):
 
 class _Reader(NamedTuple):
     table: Table
+    names: Sequence[str]
     people: np.ndarray
     sample: Sample
     rows: np.ndarray | None
@@ -59,7 +60,7 @@ def read_labellers(
     rows: np.ndarray | None,
 ) -> tuple[Labeller, ...]:
     """`sample` has the true labels of these `rows` of the table or, if None, of others."""
-    reader = _Reader(table, people, sample, rows)
+    reader = _Reader(table, names, people, sample, rows)
     families = find_class_columns(table, names, sample.outcome.classes.tolist())
     family_of = {name: family for family in families for name in family.columns}
     options = []
@@ -76,7 +77,7 @@ def read_labellers(
 def _from_column(reader: _Reader, name: str) -> _Options:
     outcome = reader.sample.outcome
     classes = outcome.classes.tolist()
-    answers = read_answers(Cheap(reader.table, name, reader.people), classes)
+    answers = read_answers(Cheap(reader.table, name, reader.people, reader.names), classes)
     if not isinstance(answers.feature, ScoreFeature):
         return _from_answers(reader, answers)
     feature = answers.feature

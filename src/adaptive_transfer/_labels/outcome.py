@@ -52,7 +52,7 @@ def find_number(labels: Labels) -> Outcome:
     values = as_amounts(labels.truth, labels.role)
     if len(values) < FEWEST_ROWS:  # So few cannot show the shape of their distribution.
         values = np.concatenate(
-            [values, *(numbers_of(table, name) for table, name, _ in labels.cheap)]
+            [values, *(numbers_of(table, name) for table, name, *_ in labels.cheap)]
         )
         values = values[np.isfinite(values)]
     if not len(values):
@@ -180,7 +180,7 @@ def _from_cheap_labels(labels: Labels) -> list[Any]:
     found: dict[str, Any] = {}
     for shares in _further([], labels):
         found = {label_key(as_text(answer)): answer for answer in shares} | found
-    if not found and any(table.n_rows for table, _, _ in labels.cheap):
+    if not found and any(cheap.table.n_rows for cheap in labels.cheap):
         raise ValueError(
             f"y_source has continuous values, or no answer that {FEWEST_ROWS} people have, so "
             "it names no classes. For a number, use TransferRegressor."

@@ -59,7 +59,7 @@ def read_source(cheap: Cheap, target: Outcome) -> SourceLabels:
     """Labels that stand alone. They must give two answers, or name a class."""
     labels = _read(cheap, target)
     if labels is None:
-        table, name, _ = cheap
+        table, name, *_ = cheap
         answers = listed(map(as_text, table.factors(name)[0]), 5)
         raise ValueError(
             f"{name!r} can teach nothing: of its answers {answers}, "
@@ -80,7 +80,7 @@ def read_panel(
     found = {}
     readings = []
     for labeller in labellers:
-        cheap = Cheap(table, labeller.features[0].name, people)
+        cheap = Cheap(table, labeller.features[0].name, people, peers=list(table.columns))
         if len(labeller.columns) > 1:
             names, codes = labeller.answers(table, outcome)
             cheap = as_cheap(np.array([*names, None], object)[codes], labeller.name, people)
@@ -110,7 +110,7 @@ def find_consensus(
 
 
 def _read(cheap: Cheap, target: Outcome) -> SourceLabels | None:
-    table, name, _ = cheap
+    table, name, *_ = cheap
     classes = target.classes.tolist()
     # Beside classes, a few whole numbers are likelier to be classes than amounts.
     has_grades = bool(classes) or table.types.get(name) is bool

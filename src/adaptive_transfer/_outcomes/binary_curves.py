@@ -42,7 +42,12 @@ def binary_curves(scores: np.ndarray, counts: np.ndarray, log_odds: float) -> li
     centre = np.average(scores, weights=counts)
     variance = np.average((scores - centre) ** 2, weights=counts)
     rising, falling = _straight_in_logit(centre, variance, log_odds)
-    return [rising, _straight_in_probability(centre), _flat(log_odds), falling]
+    # A case is of the rarer class, so the order of the classes' names changes nothing.
+    if (log_odds or centre) > 0:
+        noisy = _mirrored(_straight_in_probability(-centre))
+    else:
+        noisy = _straight_in_probability(centre)
+    return [rising, noisy, _flat(log_odds), falling]
 
 
 def _straight_in_logit(centre: float, variance: float, log_odds: float) -> list[Curves]:
@@ -79,6 +84,11 @@ def _straight_in_probability(centre: float) -> Curves:
     plausible = np.log(typical * (1 - typical) + _LEAST_VARIANCE)
     plausible -= np.abs(floor) / _USUAL_FLOOR + np.abs(1 - ceiling) / _USUAL_SHORTFALL
     return _curves(values, 1, _NOISY + log_softmax(plausible))
+
+
+def _mirrored(curves: Curves) -> Curves:
+    """The same functions, with the two classes swapped."""
+    return curves._replace(values=1 - curves.values[:, ::-1])
 
 
 def _flat(log_odds: float) -> Curves:

@@ -1,0 +1,40 @@
+"""Each law, over every pair of outcome, interface and trait."""
+
+from itertools import islice
+
+import pytest
+from laws import laws
+from laws.cases import cover, every_job, pairs_of, simulate
+from laws.interfaces import INTERFACES
+
+JOBS = cover(every_job(INTERFACES))
+TRIALS = [laws.Trial(job, simulate(0), seed) for seed, job in enumerate(JOBS)]
+
+# A finding is a test at the 5% level, so one job may have one by chance.
+BY_CHANCE = {laws.no_difference_no_finding: 1}
+# These are known not to hold. A law that comes to hold fails its test until it leaves here.
+BROKEN = {
+    laws.a_copy_adds_nothing,
+    laws.a_weight_of_zero_is_absent,
+    laws.a_file_describes_five_people_or_more,
+    laws.totals_add_up,
+    laws.what_is_broken_is_named,
+}
+EXPECTED_TO_FAIL = pytest.mark.xfail(raises=AssertionError, strict=True)
+
+
+def test_the_jobs_meet_every_pair():
+    def met(jobs):
+        return set().union(*map(pairs_of, jobs))
+
+    assert met(JOBS) == met(every_job(INTERFACES))
+
+
+@pytest.mark.parametrize(
+    "law", [pytest.param(law, marks=[EXPECTED_TO_FAIL] * (law in BROKEN)) for law in laws.LAWS]
+)
+def test_a_law_holds(law):
+    allowed = BY_CHANCE.get(law, 0)
+    faults = (f"{trial.job}: {fault}" for trial in TRIALS if (fault := law(trial)))
+    first = list(islice(faults, allowed + 1))
+    assert len(first) <= allowed, "\n".join(first)

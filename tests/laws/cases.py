@@ -33,9 +33,9 @@ class Outcome(NamedTuple):
 
 
 OUTCOMES = {
+    "number": Outcome(TransferRegressor, "rmse"),
     "binary": Outcome(TransferClassifier, "error", ("calm", "urgent"), (0.4,)),
     "classes": Outcome(TransferClassifier, "error", ("low", "middle", "top"), (-0.5, 0.5)),
-    "number": Outcome(TransferRegressor, "rmse"),
 }
 
 
@@ -60,7 +60,7 @@ def simulate(seed, n_rows=2000):
 class Case:
     """One table holds it all. Its `part` is "target", "source" or "new".
 
-    `y` is each row's true label, and each of `labellers` has labelled every row.
+    `y` is each row's true label, and each of `labellers` has labelled nearly every row.
     """
 
     outcome: Outcome
@@ -151,7 +151,8 @@ class Job(NamedTuple):
         case = Case(outcome, table, world.key, seed)
         for trait in self.traits:
             case = TRAITS[trait](case, draw)
-        return case
+        abstains = table.index % 25 == 7
+        return case.assign(**{name: case.table[name].mask(abstains) for name in case.cheap})
 
 
 def pairs_of(job):

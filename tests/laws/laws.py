@@ -81,13 +81,12 @@ _ANSWERS = [
 def a_column_is_read_in_one_way(trial):
     """A language model's answers are the bare labels, and its refusals are counted gaps."""
     case = trial.case
-    refuses = case.table.index % 25 == 7
 
     def worded(labels):
         answers = [_ANSWERS[row % len(_ANSWERS)](label, row) for row, label in labels.items()]
-        return np.where(refuses, "I cannot say", np.array(answers, object))
+        return np.where(labels.isna(), "I cannot say", np.array(answers, object))
 
-    bare = trial.run(case.assign(**{n: case.table[n].mask(refuses) for n in case.cheap}))
+    bare = trial.plain
     found = trial.run(case.assign(**{name: worded(case.table[name]) for name in case.cheap}))
     if not np.allclose(found.predictions, bare.predictions, rtol=1e-4, atol=1e-4):
         return f"Predictions move by {np.abs(found.predictions - bare.predictions).max():.2g}."
@@ -123,12 +122,11 @@ def a_weight_of_zero_is_absent(trial):
 
 
 def a_file_describes_five_people_or_more(trial):
-    """Each person has six rows, whose letters start with a surname."""
+    """Each person has six rows, whose letters predict the label and start with a surname."""
     people = trial.case.table.index // 6
     surnames = ["quib" + "".join("bcdfghjklm"[int(d)] for d in f"{n:03}") for n in people]
-    letters = [
-        f"{name} was seen on day {row} and sent home" for row, name in enumerate(surnames)
-    ]
+    moods = np.where(trial.case.table["y"].rank(pct=True) > 0.5, "unwell", "rested")
+    letters = list(map("{} was {} on day {}".format, surnames, moods, range(len(people))))
     ids = {trial.case.group or "patient_id": [f"P{person}" for person in people]}
     found = trial.run(replace(trial.case.assign(letter=letters, **ids), is_shared=True))
     kept = {name for name in surnames if name.encode() in found.stored}

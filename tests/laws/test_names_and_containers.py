@@ -83,13 +83,12 @@ def test_a_cheap_label_in_other_codes_is_read_rightly(coded, plain):
     assert np.abs(fit(cheap=coded).predict_proba(X) - plain).mean() < 0.02
 
 
-@pytest.mark.parametrize("classes", [[1, 2, 3], ["low", "mid", "high"]])
-def test_cross_val_predict_may_recode_the_true_labels_alone(classes):
+def test_cross_val_predict_may_recode_the_true_labels_alone():
     grades = np.digitize(X["a"], [-0.5, 0.5])
 
     def loss(names):
         y = np.array(names)[grades]
-        source = {"X_source": X[60:], "y_source": y[60:]}
+        source = {"X_source": X[60:460], "y_source": y[60:460]}
         model = TransferClassifier(random_state=0)
         with config_context(enable_metadata_routing=True):
             found = cross_val_predict(
@@ -97,7 +96,7 @@ def test_cross_val_predict_may_recode_the_true_labels_alone(classes):
             )
         return log_loss(y[:60], found)
 
-    assert loss(classes) < loss([0, 1, 2]) + 0.05
+    assert max(loss([1, 2, 3]), loss(["low", "mid", "high"])) < loss([0, 1, 2]) + 0.05
 
 
 def test_a_record_batch_is_matched_by_name(plain):

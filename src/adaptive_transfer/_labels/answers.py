@@ -10,7 +10,7 @@ from .._data.features import Feature
 from .._data.table import Table, as_whole, kind_of
 from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._strings import as_text, listed
-from .features import AnswerFeature, ScoreFeature, numbers_of
+from .features import AnswerFeature, ScoreFeature, named_classes, numbers_of
 from .naming import Naming
 from .spelling import gist, is_abstention, label_key, opening
 
@@ -69,7 +69,7 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
         return _scores(cheap)
     counts = np.bincount(numbers[numbers >= 0], minlength=len(distinct))
     texts = list(map(as_text, distinct))
-    places = list(map(Naming(classes), texts))
+    places = named_classes(table, name, classes)
     is_silent = [
         place is None and is_abstention(text) for text, place in zip(texts, places, strict=True)
     ]

@@ -1,6 +1,8 @@
 """A column of cheap labels as codes. A model stores these, to read new rows alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,18 +25,18 @@ class AnswerFeature(Feature):
         return table.once((self.name, self.levels), lambda: self._read(table))
 
     def _read(self, table: Table) -> np.ndarray:
-        classes = Naming(self.levels[: self.n_classes])
         words = Naming(self.levels[self.n_classes :])
 
-        def code(text: str) -> int:
-            if (number := classes(text)) is not None:
+        def code(text: str, number: int | None) -> int:
+            if number is not None:
                 return number
             found = (read(text) for read in (words, lambda text: words.whole(opening(text))))
             number = next((number for number in found if number is not None), None)
             return len(self.levels) if number is None else self.n_classes + number
 
         distinct, numbers = table.factors(self.name)
-        return np.array([*map(code, map(as_text, distinct)), np.nan])[numbers]
+        places = named_classes(table, self.name, self.levels[: self.n_classes])
+        return np.array([*map(code, map(as_text, distinct), places), np.nan])[numbers]
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class ScoreFeature(Feature):
         values = numbers_of(table, self.name)
         refuse_huge(values, f"Column {self.name!r} of {role}")
         return np.where(values == self.abstention, np.nan, values)
+
+
+def named_classes(table: Table, name: str, classes: Sequence[Any]) -> list[int | None]:
+    """The class that each distinct answer names, if any."""
+    names = tuple(map(as_text, classes))
+    texts = map(as_text, table.factors(name)[0])
+    return table.once((name, "classes", names), lambda: list(map(Naming(names), texts)))
 
 
 def numbers_of(table: Table, name: str) -> np.ndarray:

@@ -19,7 +19,7 @@ _MARKUP = re.compile(
     r"""[\s*_#>`"\u201c\u201d\u2018\u00ab\u00bb]+|(?<!\w)['\u2019]|['\u2019](?!\w)"""
 )
 _DENIED = re.compile(rf"({_MARK})\W*[:?=]\W*(?:no|false)\b(?! [^\W\d])")  # as in "spam: no"
-_LINK = r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|say|choose|considered"
+_LINK = r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
 _FILLER = r"(?:(?:an?|most|quite|rather|somewhat|\w+ly) )*"
 _CLAIM = re.compile(
     rf"(?:- |(?P<lead>{_UNMARKED}*?\b(?:{_LINK})) {_FILLER})?"

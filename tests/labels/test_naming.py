@@ -1,0 +1,69 @@
+"""The grammar of answers. Saved models rely on it, so no answer here may change its class."""
+
+import pytest
+
+from adaptive_transfer._labels.naming import Naming
+from adaptive_transfer._labels.spelling import label_key, number_in
+
+ANSWERS = {
+    "spam": [
+        "SPAM",
+        " **Spam**. ",
+        '"spam"',
+        "spam - because it is not ham",
+        "Spam (it sells pills)",
+        "This message looks like spam.",
+        "It isn't ham.",
+        "The sender greets a friend, as in ham. Final answer: spam",
+        "<think>It could be ham.</think>spam",
+        '{"reason": "no sign of ham", "label": "spam"}',
+        '```json\n{"label": "spam"}\n```',
+    ],
+    "ham": ["not spam", "Not spam.", "non-spam", "not_spam", "Spam: no", '{"spam": false}'],
+    None: [
+        "I cannot say",
+        "spam or ham",
+        "I cannot say whether it is spam",
+        "It might be spam",
+        "spammer",
+        "hamster",
+        "",
+    ],
+}
+
+
+@pytest.mark.parametrize("classes", [["ham", "spam"], ["spam", "ham"]])
+@pytest.mark.parametrize("meant", ANSWERS)
+def test_an_answer_names_its_class(classes, meant):
+    named = dict(enumerate(classes))
+    found = {text: named.get(Naming(classes)(text)) for text in ANSWERS[meant]}
+    assert found == dict.fromkeys(ANSWERS[meant], meant)
+
+
+@pytest.mark.parametrize(
+    ("classes", "text", "number"),
+    [
+        (["biased", "not biased"], "Not biased, since it quotes both sides", 1),
+        (["biased", "neutral"], "Unbiased", 1),
+        (["good", "very good", "bad"], "Very good!", 1),
+        (["good", "fair", "bad"], "not good", None),
+        ([0, 1], "Yes, it is.", 1),
+        (["no", "yes"], "There is no doubt: yes", 1),
+        ([1, 2, 3], "Answer: 2", 1),
+        ([1, 2, 3], "2.5", None),
+        (["C", "C++", "C#"], "c++", 1),
+    ],
+)
+def test_names_that_overlap_or_are_ordinary_words(classes, text, number):
+    assert Naming(classes)(text) == number
+
+
+def test_spellings_of_one_label_share_a_key():
+    assert label_key("1.0") == label_key(" 1 ") != label_key("-1")
+    assert label_key("1.10") != label_key("1.1")
+    assert label_key("A*") != label_key("A") == label_key("*a*")
+
+
+@pytest.mark.parametrize("text", ["0.25", "25%", "Probability: 0.25", '{"score": 0.25}'])
+def test_an_answer_gives_its_number(text):
+    assert number_in(text) == 0.25

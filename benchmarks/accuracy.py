@@ -200,7 +200,7 @@ PARTS = {
     "The source's own level": keeping(lambda s: s.start != "source"),
     "The transfer tree": keeping(lambda s: s.start != "tree"),
     "Its second level": {"_target.tree._SPLIT_PRIORS": (0.8,)},
-    "Functions straight in the probability": {"_outcomes.binary._NOISY": -99},
+    "Functions straight in the probability": {"_outcomes.binary_curves._NOISY": -99},
     "Smooth corrections": keeping(lambda s: not isinstance(s.addition, candidates.Prior)),
     "The learners' deviations": {
         "_target.candidates.SPECIFICATIONS": tuple(

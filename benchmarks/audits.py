@@ -212,7 +212,7 @@ def regions():
         table = table.assign(**cheap, y=np.where(table.index < 200, y, np.nan))
         with (
             patch.object(api, "gather_evidence"),
-            patch.object(api, "cross_fit", return_value=np.full((1000, 2), 0.5)),
+            patch.object(api, "predict_each_row", return_value=np.full((1000, 2), 0.5)),
         ):
             found = audit(table.astype({"site": str}), "y", list(cheap)).to_dict()
         rules = [f["conditions"][0] for each in found["labellers"] for f in each["failures"]]

@@ -14,17 +14,37 @@ ANSWERS = {
         "Spam (it sells pills)",
         "This message looks like spam.",
         "It isn't ham.",
+        "It has 3 links, so spam",
+        "spam: 0.9",
+        "94% spam",
         "The sender greets a friend, as in ham. Final answer: spam",
         "<think>It could be ham.</think>spam",
         '{"reason": "no sign of ham", "label": "spam"}',
         '```json\n{"label": "spam"}\n```',
     ],
-    "ham": ["not spam", "Not spam.", "non-spam", "not_spam", "Spam: no", '{"spam": false}'],
+    "ham": [
+        "not spam",
+        "Not spam.",
+        "non-spam",
+        "not_spam",
+        "Spam: no",
+        "Spam: unlikely",
+        "spam: 2%",
+        '{"is_spam": 0}',
+        '{"spam": 0.02, "ham": 0.98}',
+        "I don't think this is spam.",
+        "No signs of spam",
+        "Spam not detected",
+        '{"spam": false}',
+    ],
     None: [
         "I cannot say",
         "spam or ham",
         "I cannot say whether it is spam",
         "It might be spam",
+        "I doubt it is spam",
+        "It looks like spam but it is not.",
+        "Insufficient information to classify as spam",
         "spammer",
         "hamster",
         "",
@@ -51,6 +71,9 @@ def test_an_answer_names_its_class(classes, meant):
         (["no", "yes"], "There is no doubt: yes", 1),
         ([1, 2, 3], "Answer: 2", 1),
         ([1, 2, 3], "2.5", None),
+        ([1, 2, 3], "3 stars", 2),
+        (["low", "high"], "Risk: low. Confidence: high", 0),
+        (["low", "high"], '{"risk": "unknown", "confidence": "low"}', None),
         (["C", "C++", "C#"], "c++", 1),
     ],
 )
@@ -64,6 +87,16 @@ def test_spellings_of_one_label_share_a_key():
     assert label_key("A*") != label_key("A") == label_key("*a*")
 
 
-@pytest.mark.parametrize("text", ["0.25", "25%", "Probability: 0.25", '{"score": 0.25}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.25",
+        "25%",
+        "Probability: 0.25",
+        "About 0.25.",
+        "It has 3 rooms. Answer: 0.25",
+        '{"score": 0.25}',
+    ],
+)
 def test_an_answer_gives_its_number(text):
     assert number_in(text) == 0.25

@@ -1,11 +1,12 @@
 """Checking what `audit` is given, and parting the table's columns by their roles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._data.features import learn_levels, refuse_huge
+from .._data.features import Feature, learn_levels, refuse_huge
 from .._data.frames import as_table
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.table import Table, gaps, groups_of, kind_of
@@ -112,7 +113,7 @@ def check_input(given: Any, request: Request) -> AuditInput:
         roles=roles,
         left_out=tuple(left_out),
         by=by,
-        segments=_segments(table, by) if by else {},
+        segments=_segments(_as_read(table, labellers, by), by) if by else {},
         weights=weights,
         earlier=table.only(earlier),
     )
@@ -178,9 +179,18 @@ def _is_filled_when_checked(table: Table, name: str, rows: np.ndarray) -> bool:
     )
 
 
+def _as_read(table: Table, labellers: Sequence[Labeller], name: str) -> Table:
+    """Text as the levels of a category or, of a labeller, as the answers that were read."""
+    features = [feature for each in labellers for feature in each.features]
+    if table.columns[name].dtype != object:
+        return table
+    own = next((f for f in features if f.name == name and f.kind == "category"), None)
+    return _as_levels(
+        table, own or learn_levels(name, table, np.arange(table.n_rows), fewest=1)
+    )
+
+
 def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
-    if table.columns[name].dtype == object:
-        table = _with_one_spelling(table, name)
     distinct, numbers = table.factors(name)
     if len(distinct) > MOST_SEGMENTS:
         raise ValueError(
@@ -198,11 +208,11 @@ def _segments(table: Table, name: str) -> dict[Any, np.ndarray]:
     return found | ({None: np.flatnonzero(numbers < 0)} if (numbers < 0).any() else {})
 
 
-def _with_one_spelling(table: Table, name: str) -> Table:
-    """As for a category, values that differ in case or spacing are one."""
-    feature = learn_levels(name, table, np.arange(table.n_rows), fewest=1)
+def _as_levels(table: Table, feature: Feature) -> Table:
     codes = np.nan_to_num(feature.read(table, "table"), nan=-1).astype(np.int64)
-    return replace(table, columns={name: np.array([*feature.levels, None], object)[codes]})
+    return replace(
+        table, columns={feature.name: np.array([*feature.levels, None], object)[codes]}
+    )
 
 
 def _weights(table: Table, name: str, rows: np.ndarray) -> np.ndarray:

@@ -10,18 +10,26 @@ from .._data.features import Feature
 from .._data.table import Table, as_whole, kind_of
 from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._strings import as_text, listed
+from .codes import (
+    MOST_CLASSES,
+    MOST_GRADES,
+    STRAY_SHARE,
+    are_for_no_answer,
+    are_grades,
+    are_signs,
+    are_unnamed,
+    as_codes,
+    bounds,
+)
 from .features import AnswerFeature, ScoreFeature, named_classes, numbers_of
 from .naming import Naming
 from .spelling import gist, is_abstention, label_key, opening
 
-MOST_CLASSES = 100
-MOST_GRADES = 10  # More distinct whole numbers than this may well be amounts.
+NAMES = "answers that name the classes"
 
-_STRAY_SHARE = 0.05  # Beside answers that name classes, others are strays below this share.
 _COVERED = 0.8  # by whole answers that recur; with less, their openings are the words
 _LEAST_READ = 0.3  # of the answers, for a column to hold labels at all
 _MOST_EXAMPLES = 5
-_CODES_FOR_NO_ANSWER = frozenset({-999, -99, -9, -1, 9, 99, 999, 9999})
 
 
 class Cheap(NamedTuple):
@@ -50,7 +58,7 @@ class Answers(NamedTuple):
 
     @property
     def meaning(self) -> str:
-        parts = ["answers that name the classes"] if self.n_classes else []
+        parts = [NAMES] if self.n_classes else []
         if self.words:
             parts.append(f"its own answers {listed(self.words)}, which the true labels explain")
         elif self.further:
@@ -66,7 +74,7 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
         raise ValueError(f"Column {name!r} holds {kind}s, not labels.")
     distinct, numbers = table.factors(name)
     if kind == "number" and len(distinct) > 3 * MOST_CLASSES:
-        return _scores(cheap)
+        return _scores(cheap, classes)
     counts = np.bincount(numbers[numbers >= 0], minlength=len(distinct))
     texts = list(map(as_text, distinct))
     places = named_classes(table, name, classes)
@@ -74,16 +82,16 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
         place is None and is_abstention(text) for text, place in zip(texts, places, strict=True)
     ]
     counts[is_silent] = 0
-    if counts[_are_unnamed(places)].any() and (values := _values(cheap, counts)) is not None:
-        if _are_signs(values, cheap):
-            places = [None] * len(places)
-        else:
-            counts[_are_unnamed(places) & _are_codes_for_no_answer(values, classes)] = 0
-            places = _as_codes(values, counts, places, classes)
-        if not any(place is not None for place in places):
-            n_grades = _most_grades(classes) if has_grades else len(classes)
-            if not _are_grades(values[counts > 0], n_grades, has_grades):
-                return _scores(cheap)
+    if counts[are_unnamed(places)].any() and (values := _values(cheap, counts)) is not None:
+        peers = (numbers_of(table, peer) for peer in cheap.peers)
+        if are_signs(values, places, classes, peers):
+            return _words(cheap, classes, texts, counts, [None] * len(places))
+        counts[are_unnamed(places) & are_for_no_answer(values, classes)] = 0
+        places = as_codes(values, counts, places, classes)
+        if are_unnamed(places).all() and not are_grades(
+            values[counts > 0], classes, has_grades
+        ):
+            return _scores(cheap, classes)
     return _words(cheap, classes, texts, counts, places)
 
 
@@ -94,10 +102,10 @@ def name_classes(theirs: Sequence[Any], ours: Sequence[Any]) -> list[int | None]
     values = numbers_of(table, "")
     if np.isnan(values).any():
         return places
-    if None in places and set(values.tolist()) == {-1, 1}:
-        return [None, None]
-    counts = 1 - (_are_unnamed(places) & _are_codes_for_no_answer(values, ours))
-    return _as_codes(values, counts, places, ours)
+    if are_signs(values, places, ours):
+        return [None] * len(places)
+    counts = 1 - (are_unnamed(places) & are_for_no_answer(values, ours))
+    return as_codes(values, counts, places, ours)
 
 
 def speaks(feature: Feature, table: Table) -> np.ndarray:
@@ -111,14 +119,6 @@ def examples(cells: np.ndarray) -> str:
     return listed(text for text, _ in common)
 
 
-def _most_grades(classes: Sequence[Any]) -> int:
-    return max(MOST_GRADES, 3 * len(classes)) if len(classes) else MOST_CLASSES
-
-
-def _are_unnamed(places: Sequence[int | None]) -> np.ndarray:
-    return np.array([place is None for place in places], bool)
-
-
 def _values(cheap: Cheap, counts: np.ndarray) -> np.ndarray | None:
     """Each distinct answer's number, if most rows give one."""
     numbers = cheap.table.factors(cheap.name)[1]
@@ -127,67 +127,9 @@ def _values(cheap: Cheap, counts: np.ndarray) -> np.ndarray | None:
     return values[:-1] if 2 * counts[~np.isnan(values[:-1])].sum() > counts.sum() else None
 
 
-def _are_signs(values: np.ndarray, cheap: Cheap) -> bool:
-    """-1 and 1 are a no and a yes, unless a labeller beside it has both -1 and 0."""
-    if set(values[~np.isnan(values)].tolist()) != {-1, 1}:
-        return False
-    columns = (numbers_of(cheap.table, name) for name in cheap.peers)
-    return not any(np.nanmin(column) == -1 for column in columns if 0 in column)
-
-
-def _are_codes_for_no_answer(values: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
-    """Such as 99, far from all others, or -1 where no other is negative."""
-    known = np.array([label for label in classes if not isinstance(label, str)], float)
-    found = np.zeros(len(values), bool)
-    for code in _CODES_FOR_NO_ANSWER.intersection(values.tolist()) if len(classes) else ():
-        others = np.r_[values[(values != code) & ~np.isnan(values)], known]
-        if len(others) and (others.min() >= 0 if code == -1 else _is_far(code, others)):
-            found |= values == code
-    return found
-
-
-def _is_far(code: float, others: np.ndarray) -> bool:
-    return bool(np.abs(others - code).min() > max(np.ptp(others), 1))
-
-
-def _as_codes(
-    values: np.ndarray, counts: np.ndarray, places: list[int | None], classes: Sequence[Any]
-) -> list[int | None]:
-    """The classes that numbers name, or none if they are a scale, or a coding, of their own."""
-    given = (counts > 0) & ~np.isnan(values)
-    is_stray = given & _are_unnamed(places)
-    strays = np.unique(values[is_stray])
-    codes = np.unique(values[given])
-    are_many = len(strays) > 1 if len(classes) == 2 else len(codes) > _most_grades(classes)
-    are_common = counts[is_stray].sum() >= _STRAY_SHARE * counts.sum()
-    is_scale = np.any(strays % 1) or (are_common and are_many)
-    # As with 1 and 2 for the classes 0 and 1.
-    named = {
-        (value, place) for value, place in zip(values, places, strict=True) if place is not None
-    }
-    is_shifted = (
-        len(strays)
-        and len(codes) == len(classes)
-        and any(np.searchsorted(codes, value) != place for value, place in named)
-    )
-    return [None] * len(places) if is_scale or is_shifted else places
-
-
-def _are_grades(values: np.ndarray, most: int, has_grades: bool) -> bool:
-    distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) <= 2:
-        return has_grades
-    return len(distinct) <= most and not np.any(distinct % 1)
-
-
-def _scores(cheap: Cheap) -> Answers:
-    values = numbers_of(cheap.table, cheap.name)
-    outside = np.unique(values[(values < 0) | (values > 1)])
-    is_code = (
-        len(outside) == 1 and outside[0] in _CODES_FOR_NO_ANSWER and np.any(values % 1 > 0)
-    )
-    feature = ScoreFeature(cheap.name, "number", abstention=outside[0] if is_code else np.nan)
-    return Answers(feature, [], {})
+def _scores(cheap: Cheap, classes: Sequence[Any]) -> Answers:
+    low, high = bounds(numbers_of(cheap.table, cheap.name), classes)
+    return Answers(ScoreFeature(cheap.name, "number", low=low, high=high), [], {})
 
 
 def _words(
@@ -197,7 +139,7 @@ def _words(
     counts: np.ndarray,
     places: list[int | None],
 ) -> Answers:
-    unnamed = _are_unnamed(places)
+    unnamed = are_unnamed(places)
     n_named = counts[~unnamed].sum()
     left = np.where(unnamed, counts, 0)
     recurring = _recurring(cheap, texts, left, gist)
@@ -221,7 +163,7 @@ def _words(
         )
     labels = _typed(cheap, list(recurring))
     shares = [count / counts.sum() for count in recurring.values()]
-    are_strays = n_named and n_recurring < _STRAY_SHARE * counts.sum()
+    are_strays = n_named and n_recurring < STRAY_SHARE * counts.sum()
     named = list(classes) if n_named or not recurring else []
     levels = [*named, *([] if are_strays else labels)]
     feature = AnswerFeature(

@@ -43,14 +43,16 @@ class AnswerFeature(Feature):
 class ScoreFeature(Feature):
     """Numbers, which may come as text. An answer that gives none abstains."""
 
-    abstention: float = np.nan  # a number that stands for no answer, such as -1
+    # A number from these outwards stands for no answer, as -1 or 99 may.
+    low: float = -np.inf
+    high: float = np.inf
 
     is_cheap_label = True
 
     def read(self, table: Table, role: str) -> np.ndarray:
         values = numbers_of(table, self.name)
         refuse_huge(values, f"Column {self.name!r} of {role}")
-        return np.where(values == self.abstention, np.nan, values)
+        return np.where((values > self.low) & (values < self.high), values, np.nan)
 
 
 def named_classes(table: Table, name: str, classes: Sequence[Any]) -> list[int | None]:

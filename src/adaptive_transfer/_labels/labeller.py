@@ -8,7 +8,9 @@ import numpy as np
 
 from .._data.features import Feature
 from .._data.table import Table, gaps
+from .._notation.cells import MISSING
 from .._outcomes import Opinion, Outcome
+from .._strings import as_text, fold
 from .._warnings import warn
 from .answers import examples, speaks
 
@@ -86,10 +88,11 @@ def joint_opinion(labellers: Iterable[Labeller], table: Table) -> Opinion:
 
 
 def abstentions(features: Sequence[Feature], table: Table) -> np.ndarray:
-    """The cells of the rows that are filled, but give no answer."""
+    """The cells of the rows that give no answer. NA and its like are blank, as in a file."""
     is_silent = ~np.any([speaks(feature, table) for feature in features], axis=0)
     values = table.columns[features[0].name]
-    return values[~gaps(values) & is_silent]
+    cells = values[~gaps(values) & is_silent]
+    return cells[[fold(as_text(cell)) not in MISSING for cell in cells.tolist()]]
 
 
 def reading(name: str, meaning: str, silent: np.ndarray, of: Any = None) -> dict[str, Any]:

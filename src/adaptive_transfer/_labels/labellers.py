@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.table import Table
-from .._outcomes import LABEL_ODDS, Sample, match_classes, rise
+from .._outcomes import LABEL_ODDS, Sample, match_classes, rise, share_lean
 from .._strings import listed
-from .answers import Answers, Cheap, read_answers
+from .answers import NAMES, Answers, Cheap, read_answers
 from .class_columns import ClassColumns, class_in_name, find_class_columns
 from .features import ScoreFeature
 from .labeller import Labeller, LabellerColumn
@@ -114,19 +114,32 @@ def _from_answers(reader: _Reader, answers: Answers) -> _Options:
         )
         return Labeller(feature.name, (column,), meaning, is_stated=bool(places))
 
+    named = list(range(answers.n_classes))
+
     def matched(places: Sequence[int]) -> Labeller:
         pairs = zip(answers.words, places, strict=False)
-        return labeller(places, ", ".join(f"{word!r} for {classes[p]!r}" for word, p in pairs))
+        parts = [f"{word!r} for {classes[place]!r}" for word, place in pairs]
+        return labeller([*named, *places], ", ".join([*[NAMES] * bool(named), *parts]))
 
-    if not answers.n_classes:
-        main_share = sum(list(answers.further.values())[:2])
-        if len(classes) == 2 and main_share >= _MAIN_ANSWERS:
-            return _Options(matched([1, 0][:n_levels]), matched([0, 1][:n_levels]), lean=0)
-        codes = feature.read(reader.table, "X")
-        if classes and (places := reader.match(1.0 * (codes[:, None] == np.arange(n_levels)))):
-            return _Options.settled(matched(places))
+    shares = list(answers.further.values())[:2]
+    if not named and len(classes) == 2 and sum(shares) >= _MAIN_ANSWERS:
+        lean = share_lean(shares[0], reader.sample)
+        return _Options(matched([1, 0][:n_levels]), matched([0, 1][:n_levels]), lean)
+    if classes and answers.words and (places := _match_words(reader, answers)):
+        return _Options.settled(matched(places))
+    return _Options.settled(labeller(named, answers.meaning))
 
-    return _Options.settled(labeller(list(range(answers.n_classes)), answers.meaning))
+
+def _match_words(reader: _Reader, answers: Answers) -> list[int] | None:
+    """The commonest words' classes, of those that it never names, if the labels are clear."""
+    codes = answers.feature.read(reader.table, "X")
+    used = [place for place in range(answers.n_classes) if place in codes]
+    n_unused = len(reader.sample.outcome.classes) - len(used)
+    words = range(answers.n_classes, len(answers.labels))
+    if not n_unused or (len(words) != n_unused and not used):
+        return None
+    places = reader.match(1.0 * (codes[:, None] == [*used, *words[:n_unused]]))
+    return places[len(used) :] if places and places[: len(used)] == used else None
 
 
 def _from_family(reader: _Reader, family: ClassColumns) -> _Options:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._notation.numerals import PLAIN_NUMBER
 from .._strings import NO, YES, as_text
-from .spelling import BREAK, HEADING, REASON, is_abstention, label_key, unwrapped
+from .spelling import BREAK, HEADING, REASON, is_abstention, label_key, number_in, unwrapped
 
 # Each mention of a class becomes one private character, so that its own punctuation and
 # words cannot be taken for those of the answer.
@@ -18,8 +18,30 @@ _UNMARKED = "[^\ue000-\uf8ff]"
 _MARKUP = re.compile(
     r"""[\s*_#>`"\u201c\u201d\u2018\u00ab\u00bb]+|(?<!\w)['\u2019]|['\u2019](?!\w)"""
 )
-_DENIED = re.compile(rf"({_MARK})\W*[:?=]\W*(?:no|false)\b(?! [^\W\d])")  # as in "spam: no"
-_LINK = r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
+_DENIALS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"({_MARK})\W*[:?=]\W*(?:no|false|none|(?:very )?unlikely)\b(?! [^\W\d])",
+        rf"({_MARK}) (?:is |was )?not (?:detected|found|present)",
+        rf"\bno (?:signs?|evidence|indications?) of ({_MARK})",
+        rf"\bi (?:do not|don['\u2019]t) (?:think|believe) (?:\w+ ){{0,3}}?"
+        rf"(?:is|are|it['\u2019]s) (?:an? )?({_MARK})",
+    )
+]
+_NUMBER = r"(?P<number>\d*\.?\d+)(?P<percent> ?%)?"
+_CHANCES = [  # as in "spam: 0.02" and "2% spam"
+    re.compile(
+        rf"(?P<mark>{_MARK})(?:[ _](?:probability|chance|score|likelihood))?"
+        rf"""["'*]*\s*[:=]["'*\s]*{_NUMBER}(?! ?\w)"""
+    ),
+    re.compile(rf"{_NUMBER}(?<=%) (?:(?:chance|probability) of )?(?P<mark>{_MARK})"),
+]
+# A second field, whose "low" or "high" is about the answer.
+_CONFIDENCE = re.compile(r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+""")
+_LINK = (
+    r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
+    r"|so|therefore|thus|hence|option"
+)
 _FILLER = r"(?:(?:an?|most|quite|rather|somewhat|\w+ly) )*"
 _CLAIM = re.compile(
     rf"(?:- |(?P<lead>{_UNMARKED}*?\b(?:{_LINK})) {_FILLER})?"
@@ -27,7 +49,7 @@ _CLAIM = re.compile(
 )
 _HEDGE = re.compile(
     r"n['\u2019]t\b|\b(?:no|not|never|cannot|unable|neither|nor|or|if|unless|whether|may|might"
-    r"|could|hard|difficult|unclear|unsure|unlikely|hardly|barely)\b"
+    r"|could|hard|difficult|unclear|unsure|unlikely|hardly|barely|doubt|insufficient)\b"
 )
 _HEADING = re.compile(rf"(?:.* )?(?:{HEADING})(?: is)?")
 _SHORTEST_WORD = 4  # A shorter name, such as "no" or "A", may be any word of a sentence.
@@ -41,6 +63,12 @@ class _Claim(NamedTuple):
 
 
 _ANNOUNCED, _ALONE, _STATED, _IN_A_REASON = range(4)
+
+
+def _as_claim(match: re.Match[str]) -> str:
+    """A class with its chance is claimed from even odds upwards, and else denied."""
+    chance = float(match["number"]) / (100 if match["percent"] else 1)
+    return "not " * (chance < 0.5) + match["mark"]
 
 
 class Naming:
@@ -73,6 +101,8 @@ class Naming:
         if number is not None or not self._names or PLAIN_NUMBER.fullmatch(text):
             return number
         claims = list(self._claims(text))
+        if not claims and self._values and (value := number_in(text)) is not None:
+            return self._values.get(value)
         best = min((claim.rank for claim in claims), default=None)
         numbers = [claim.number for claim in claims if claim.rank == best]
         # A model may announce a draft before its final answer.
@@ -81,7 +111,11 @@ class Naming:
     def _claims(self, text: str) -> Iterator[_Claim]:
         text = unicodedata.normalize("NFC", unwrapped(text).casefold())
         text = re.sub(r"\b(is|are|was)n['\u2019]t\b", r"\1 not", re.sub(_MARK, "", text))
-        text = _DENIED.sub(r"not \1", self._mentions.sub(self._mark, text))
+        text = self._mentions.sub(self._mark, _CONFIDENCE.sub("", text))
+        for chance in _CHANCES:
+            text = chance.sub(_as_claim, text)
+        for denial in _DENIALS:
+            text = denial.sub(r"not \1", text)
         is_announced = False
         for place, part in enumerate(REASON.split(text)):
             clauses = (_MARKUP.sub(" ", clause).strip() for clause in BREAK.split(part))
@@ -98,6 +132,8 @@ class Naming:
         number = ord(match["mark"]) - _FIRST_MARK
         lead = match["lead"]
         if match["rest"] and (not lead or len(self._names[number]) < _SHORTEST_WORD):
+            return None
+        if re.search(r"\bbut\b.*(?:\bnot|n['\u2019]t)$", match["rest"] or ""):
             return None
         if _HEDGE.search(clause[: match.start("denial" if match["denial"] else "mark")]):
             return None

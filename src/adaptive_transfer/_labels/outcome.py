@@ -13,7 +13,8 @@ from .._inference.summaries import FEWEST_ROWS
 from .._outcomes import Outcome, of_classes, of_numbers
 from .._strings import as_text, fold, listed
 from .._warnings import warn
-from .answers import MOST_CLASSES, Cheap, name_classes, read_answers
+from .answers import Cheap, name_classes, read_answers
+from .codes import MOST_CLASSES
 from .features import numbers_of
 from .spelling import is_abstention, is_doubt, label_key, number_in
 from .truth import as_amounts, kind_of_outcome, respell

@@ -25,7 +25,13 @@ _WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0+|,00?)?", re.ASCII)
 _THOUGHTS = re.compile(r"<(think\w*|reasoning)>.*?</\1>", re.S | re.I)
 _FIELD = re.compile(r"""["']([^"']*)["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,{}\[\]]+))""")
 _HEADED = re.compile(
-    r"^[\s*#]*(?:final )?(?:answer|label|verdict|probability|score)\**\s*:\**", re.I | re.M
+    r"(?:^|[.!?]\s)[\s*#]*(?:final )?(?:answer|label|verdict|probability|score)\**\s*:\**",
+    re.I | re.M,
+)
+_AROUND_A_NUMBER = re.compile(
+    r"^(?:about|around|approximately|roughly|[~\u2248])\s*"
+    r"|\s+(?:dollars|euros|pounds|stars?|points?|years|out of \d+)$|(?<=\d)/(?:5|10|100)$",
+    re.I,
 )
 _MOST_WORDS = 3  # in a field that may be the answer
 
@@ -89,7 +95,7 @@ def number_in(text: str) -> float | None:
     if PLAIN_NUMBER.fullmatch(text):
         return float(text)
     for part in (gist, opening):
-        if parsed := read_number(part(text)):
+        if parsed := read_number(_AROUND_A_NUMBER.sub("", part(text))):
             return parsed.other if parsed.usual is None else parsed.usual
     return None
 

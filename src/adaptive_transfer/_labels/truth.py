@@ -13,7 +13,7 @@ from .._notation.numerals import PLAIN_NUMBER
 from .._notation.shapes import SHAPES_OF
 from .._outcomes import Outcome
 from .._strings import as_text
-from .answers import MOST_CLASSES, MOST_GRADES
+from .codes import MOST_CLASSES, MOST_GRADES
 from .naming import Naming
 from .spelling import label_key
 

@@ -14,7 +14,7 @@ from .likelihood import GRID
 from .number import Number
 from .opinion import Opinion
 from .sample import Sample
-from .scales import amount_scale, rise
+from .scales import amount_scale, rise, share_lean
 
 # The deviation that a score in other terms is given, as if it were fairly useful.
 _LOGIT_SPREAD = 1.5
@@ -48,7 +48,11 @@ class Conversion:
             return cls(effect=_OTHER_CLASSES, is_stated=False)
         seen = scores[:, 0]
         guesses = theirs.expected(theirs.mean(scores))[:, -1]
-        lean = ours.lean(guesses, sample, None) if isinstance(theirs, Number) else 0
+        lean = 0.0
+        if isinstance(theirs, Number):
+            lean = ours.lean(guesses, sample, None)
+        elif isinstance(ours, Binary):
+            lean = share_lean(guesses.mean(), sample)
         sign = 1 if rise(seen, sample) + lean >= 0 else -1
         if isinstance(theirs, Number) and isinstance(ours, Number):
             own = np.array([theirs.decode(theirs.mean(GRID[:, None])), GRID])

@@ -26,6 +26,8 @@ _CUSTOM = 2.0  # a probability is of the class called yes, or of a rare one,
 _SCORE_CUSTOM = 1.0  # and so, less surely, is any other score
 _LEVEL = 4.0  # at most: its mean is near the class's share
 
+_SHARE = 1.5  # at most: one of two answers is about as common as the class
+
 _EXPLAINED = 0.8
 _SAME_UNITS = 3  # deviations, or times the deviation, by which equal units may differ
 
@@ -53,16 +55,24 @@ def rise(paired: np.ndarray, sample: Sample) -> float:
     return float(sample.average(ranks * labels) / spread) if spread > 1e-12 else 0.0
 
 
+def share_lean(share: float, sample: Sample, most: float = _SHARE) -> float:
+    """That what has this share of the rows is the second of two classes."""
+    (log_odds,) = sample.baseline
+    return float(np.clip(logit(np.clip(share, 0.01, 0.99)) * log_odds, -most, most))
+
+
 def chance_lean(
     numbers: np.ndarray, sample: Sample, named: int | None, affirmative: int | None
 ) -> float:
     """Towards the second of two classes."""
     (log_odds,) = sample.baseline
     custom = np.clip(_side(affirmative) - np.clip(log_odds / 2, -1, 1), -1, 1)
-    if not _are_within(numbers, 0, 1):
-        return float(_NAMED * _side(named) + _SCORE_CUSTOM * custom)
-    level = np.clip(logit(numbers.mean().clip(0.01, 0.99)) * log_odds, -_LEVEL, _LEVEL)
-    return float(_NAMED * _side(named) + _CUSTOM * custom + level)
+    if _are_within(numbers, 0, 1):
+        level = share_lean(numbers.mean(), sample, _LEVEL)
+        return float(_NAMED * _side(named) + _CUSTOM * custom + level)
+    are_codes = len(np.unique(numbers)) == 2
+    level = share_lean(np.mean(numbers == numbers.max()), sample) if are_codes else 0
+    return float(_NAMED * _side(named) + _SCORE_CUSTOM * custom + level)
 
 
 def chance_scale(numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int) -> Scale:

@@ -10,7 +10,7 @@ from .._data.roles import REPEATED_ID
 from .._data.table import Table
 from .._data.units import explain
 from .._inference.summaries import FEWEST_ROWS
-from .._labels.answers import MOST_CLASSES
+from .._labels.codes import MOST_CLASSES
 from .._outcomes import Sample
 from .._strings import fold, listed
 from .assessment import Finding

@@ -1,6 +1,6 @@
 """Checking what `fit` is given: the samples, and how they were collected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ._inference.sampling import Sampling
 from ._labels.answers import Cheap
 from ._labels.outcome import Labels, OutcomeFinder
 from ._labels.sources import SourceLabels, SourceReader, as_cheap, read_panel, read_source
-from ._labels.truth import encode_truth, is_given
+from ._labels.truth import encode_truth
 from ._outcomes import Outcome, Sample
 from ._strings import fold
 
@@ -64,7 +64,10 @@ class Samples:
     time: np.ndarray | None  # of each target row
 
 
-def check_tables(given: Given, proxy_feature: Any = None) -> Tables:
+def check_tables(
+    given: Given, proxy_feature: Any = None, verbatim: Collection[str] = ()
+) -> Tables:
+    """The text of `verbatim` columns stays as it is, whatever it spells."""
     if (given.X_source is None) != (given.y_source is None):
         raise ValueError("X_source and y_source must be given together.")
     wanted = np.array([] if proxy_feature is None else proxy_feature, object).ravel().tolist()
@@ -75,10 +78,14 @@ def check_tables(given: Given, proxy_feature: Any = None) -> Tables:
     if len(table.columns) > MOST_COLUMNS:
         raise ValueError(f"X has {len(table.columns)} columns; the limit is {MOST_COLUMNS}.")
     proxies = _find_proxies(wanted, table)
+    unparsed = [
+        *proxies,
+        *(name for name in table.columns if fold(name) in map(fold, verbatim)),
+    ]
     if not (source and source.n_rows):
-        return Tables(settle_kinds([table], proxies)[0], source, proxies)
+        return Tables(settle_kinds([table], unparsed)[0], source, proxies)
     table, source = align(table, source)
-    table, source = settle_kinds([table, source], proxies)
+    table, source = settle_kinds([table, source], unparsed)
     for name in table.columns.keys() & source.columns.keys() - set(proxies):
         refuse_other_kinds(name, table.columns[name], source.columns[name])
     return Tables(table, source, proxies)
@@ -160,10 +167,7 @@ def _optional(given: Given, role: str, n_rows: int) -> np.ndarray | None:
 
 
 def _true_labels(given: Given, n_rows: int) -> np.ndarray:
-    labels = refuse_gaps(_vector(given, "y", n_rows), "y")
-    if not (is_there := is_given(labels)).all():
-        raise ValueError(f"y has no usable value at row {is_there.argmin()}: it is blank.")
-    return labels
+    return refuse_gaps(_vector(given, "y", n_rows), "y")
 
 
 def _panel(given: Given, n_rows: int) -> Table | None:

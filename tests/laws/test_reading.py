@@ -11,9 +11,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit, logit, softmax
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import log_loss, roc_auc_score
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, audit
+from adaptive_transfer._estimators.persistence import load
 
 N_ROWS = 1050
 N_TRUE = 150
@@ -183,7 +185,8 @@ def test_distinct_numbers_that_predict_are_no_ids():
     dose = np.random.default_rng(0).permutation(100)
     y = dose / 10 + X["c"][:100].to_numpy() / 5
     table = X[:100].assign(dose=dose)
-    assert fit(table, y, TransferRegressor).score(table, y) > 0.95
+    with pytest.warns(UserWarning, match="so it is kept"):
+        assert fit(table, y, TransferRegressor).score(table, y) > 0.95
 
 
 def signs(present, absent, others, joint):
@@ -202,6 +205,9 @@ WRITTEN = {
     "Tibetan": signs("\u0f51\u0f7c", "\u0f53\u0f7a", SYLLABLES, "\u0f0b"),
     "NumPy vectors": [
         str(np.array([y + a / 9, b])) for y, a, b in zip(Y, X.a, X.b, strict=True)
+    ],
+    "NumPy lists": [
+        f"[np.float64({y + a / 9}), np.float64(1.0)]" for y, a in zip(Y, X.a, strict=True)
     ],
     "dollars": [f"USD {1000 + 900 * y + 99 * a:.2f}" for y, a in zip(Y, X.a, strict=True)],
     "reais": [
@@ -266,3 +272,61 @@ def test_parts_that_spell_a_duration_differently_agree(atl, tmp_path):
     atl("fit --target t.parquet --label y --model m.atl")
     atl("predict m.atl parts --out p.csv")
     assert_array_equal(*np.split(pd.read_csv("p.csv")["probability"].to_numpy(), 2))
+
+
+@pytest.mark.parametrize("name", ["rownames", "__index_level_0__", "USUBJID", "case_no"])
+def test_shuffled_row_numbers_of_a_sorted_table_are_ids_by_name(name):
+    places = np.argsort(np.argsort(Y[:N_TRUE], kind="stable"))
+    with pytest.warns(UserWarning, match="predicts the label, but is left out"):
+        assert name in fit(X[:N_TRUE].assign(**{name: places}), Y).left_out_
+
+
+def test_padded_codes_are_not_taken_for_numbers_in_disguise():
+    places = np.argsort(np.argsort(Y[:N_TRUE], kind="stable"))
+    table = X[:N_TRUE].assign(sample=[f"2020-{place:04}" for place in places])
+    assert fit(table, Y).columns_.get("sample") in (None, "text")
+
+
+@pytest.mark.parametrize("n_true", [400, N_ROWS])
+def test_a_modest_signal_in_two_numbers_is_refused_too(n_true):
+    parts = zip(Y, X.a, X.b, strict=True)
+    pressure = [f"{120 + 9 * y + 12 * b:.0f}/{80 + 5 * a:.0f}" for y, a, b in parts]
+    with pytest.raises(ValueError, match=r"'pressure'.*numbers"):
+        fit(X.assign(pressure=pressure), Y, n_true=n_true)
+
+
+def test_na_is_a_gap_in_true_labels_unless_it_is_a_class():
+    y = np.where(X.index < N_TRUE, NAMES[Y], "NA")
+    table = X.assign(y=y, gpt=NAMES[CHEAP])
+    found = audit(table, "y", "gpt", random_state=0).to_dict()
+    assert found == audited(NAMES[Y], gpt=NAMES[CHEAP])
+    with pytest.raises(ValueError, match="'NA' marks a gap"):
+        fit(X, y, n_true=200)
+    assert "NA" in fit(X, y, n_true=200, classes=[*NAMES, "NA"]).classes_
+
+
+def test_a_shared_model_meets_its_levels_as_text():
+    table = X.assign(fee=[f"${100 * round(3 * value):,}" for value in np.abs(HIDDEN + 4)])
+    lender = TransferClassifier(random_state=0)
+    lender.fit(
+        None, None, X_source=table.astype({"fee": "category"})[N_TRUE:], y_source=Y[N_TRUE:]
+    )
+    report = fit(table, Y, source_estimator=FrozenEstimator(lender)).report().to_dict()
+    alone = roc_auc_score(Y[:N_TRUE], lender.predict_proba(table[:N_TRUE])[:, 1])
+    assert report["baselines"]["source_only"]["auc"]["estimate"] == pytest.approx(alone)
+
+
+def test_with_no_target_a_probability_joins_the_vote_of_answers(atl):
+    labellers = pd.DataFrame({"risk": expit(3 * X["a"]), "flag": X["a"] + X["b"] / 3 > 0})
+    model = TransferClassifier(random_state=0).fit(None, None, X_source=X, y_source=labellers)
+    assert model.score(X, X["a"] > 0) > 0.85
+    X.join(labellers).to_csv("s.csv", index=False)
+    atl("fit --source s.csv --source-label risk flag --label y --model m.atl")
+    assert len(load("m.atl").classes_) == 2
+    with pytest.raises(ValueError, match="no true labels to teach"):
+        TransferClassifier(classes=[0, 1]).fit(None, None, X_source=X, y_source=CHANCE)
+
+
+def test_recoded_true_labels_beside_named_classes_are_refused_with_the_cause():
+    with pytest.raises(ValueError, match="cross_val_predict"):
+        fit(X, Y, classes=list(NAMES))

@@ -88,6 +88,9 @@ def check_input(given: Any, request: Request) -> AuditInput:
     others = [n for n in table.columns if n not in (label, *names, weight, *earlier)]
     others = [name for name in others if name != group or name == by]
     left_out = [n for n in others if n != by and _is_filled_when_checked(table, n, rows)]
+    for name in others:
+        if kind_of(table.columns[name]) == "number" and name not in left_out:
+            refuse_huge(table.columns[name], f"Column {name!r}")
     (features,) = settle_kinds([table.only(set(others) - set(left_out))], skipped=[by or ""])
     roles = find_roles(Labelled(features, truth), [], kept=[by] if by else [])
     roles = roles._replace(groups=group or roles.groups)
@@ -120,7 +123,7 @@ def check_input(given: Any, request: Request) -> AuditInput:
 
 
 def _read_truth(table: Table, label: str, cheap: Table, request: Request) -> Sample:
-    is_checked = is_given(table.columns[label])
+    is_checked = is_given(table.columns[label], request.classes)
     rows = np.flatnonzero(is_checked)
     if len(rows) < FEWEST_LABELS:
         raise ValueError(

@@ -6,7 +6,6 @@ from .._data.table import Table
 from .._evaluation.evaluator import Evaluator
 from .._files import find_column, stream_table
 from .._threads import serial_blas
-from .labels import without_markers
 from .outputs import check_outputs
 from .stored import StoredModel
 from .terminal import progress, say
@@ -36,8 +35,6 @@ def run(options: Namespace) -> int:
         for columns, _ in stream_table(options.file, kinds, encoding=options.encoding):
             table = Table(columns, len(next(iter(columns.values())))).only(model.columns)
             labels = columns.get(label)
-            if labels is not None and labels.dtype == object:
-                labels = without_markers(labels, stored.outcome.levels)
             evaluator.add(table, model.means(table, options.jobs), labels, columns.get(by))
             n_rows += table.n_rows
             bar.set_postfix_str(f"{n_rows:,} rows")

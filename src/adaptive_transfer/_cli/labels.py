@@ -11,10 +11,16 @@ from .._data.table import factorize, gaps, spelled
 from .._files import find_column, read_tables
 from .._labels.naming import Naming
 from .._labels.spelling import is_abstention, label_key
-from .._labels.truth import class_number, encode_truth, from_file, kind_of_outcome, respell
-from .._notation.cells import MISSING
+from .._labels.truth import (
+    class_number,
+    encode_truth,
+    from_file,
+    is_given,
+    kind_of_outcome,
+    respell,
+)
 from .._outcomes import Outcome, of_classes
-from .._strings import as_text, fold
+from .._strings import as_text
 
 _OPPOSITES = {0: 1, 1: 0, "no": "yes", "yes": "no", "false": "true", "true": "false"}
 
@@ -47,16 +53,10 @@ def read_files(
     )
     for table in tables:
         for name in (name for name in table if find_column(name, texts)):
-            table[name] = without_markers(table[name], options.classes)
+            table[name] = np.where(
+                is_given(table[name], options.classes), table[name], np.array(None)
+            )
     return tables
-
-
-def without_markers(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
-    """With a gap for NA and its like, unless that is a class."""
-    markers = MISSING - {fold(as_text(label)) for label in classes}
-    distinct, numbers = factorize(labels)
-    kept = [None if text.lower() in markers else text for text in distinct]
-    return np.array([*kept, None], object)[numbers]
 
 
 def join_labels(columns: Sequence[np.ndarray]) -> np.ndarray:

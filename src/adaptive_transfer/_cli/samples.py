@@ -9,7 +9,7 @@ import numpy as np
 
 from .._data.table import Table, factorize, gaps
 from .._files import find_column, read_header
-from .._labels.spelling import number_in
+from .._labels.features import numbers_of
 from .._notation.numerals import PLAIN_NUMBER
 from .labels import Truth, in_targets_words, join_labels, read_files, read_truth, whole_numbers
 from .terminal import say
@@ -122,14 +122,19 @@ def _read(
 
 def _source_truth(columns: list[np.ndarray], options: Namespace) -> Truth:
     """With no target, cheap labels say what the outcome is. Their stray words do not count."""
-    labels = join_labels(columns)
+    labels = join_labels([each for each in columns if not _are_chances(each)] or columns)
     if labels.dtype == object and not options.classes:
         distinct, numbers = factorize(labels)
-        values = np.array([*map(number_in, distinct), None], float)[numbers]
+        values = numbers_of(Table({"": labels}, len(labels)), "")
         are_numbers = 2 * np.isfinite(values).sum() > (numbers >= 0).sum()
         if are_numbers and not all(map(PLAIN_NUMBER.fullmatch, distinct)):
             labels = values
     return read_truth(labels, options)
+
+
+def _are_chances(column: np.ndarray) -> bool:
+    values = numbers_of(Table({"": column}, len(column)), "")
+    return bool(np.any(values % 1 > 0) and not np.any((values < 0) | (values > 1)))
 
 
 def _add_proxies(X: Table, files: list[File], options: Namespace) -> list[str]:

@@ -22,6 +22,13 @@ _ID_NAME = re.compile(
     r"(^|[\W_])(?i:id|uuid|guid|mrn)$|[a-z](Id|ID)$|^Unnamed: \d"
     r"|^(?i:(patient|subject|participant|person|customer|user)[\W_]?(id|no|number)?)$"
 )
+# These may name a measurement too, so they count only for values that number the rows.
+_COUNTER_NAME = re.compile(
+    r"(?i)^(x|\W*\d?|__index_level_\d+__)$|^(pat|u?subj|case|rec|row|obs|pers)\w*id$"
+    r"|(^|[\W_])(row(names?|s)?|index|idx|line|obs|case|record|serial|seqn?|accession|no|nr"
+    r"|num|number)$"
+)
+_RATIO = re.compile(r"\d+ ?/ ?\d+")
 # A word or a hashtag, an emoji, or one character of a script that is written without spaces.
 _WORD = re.compile(
     r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\u2600-\u27bf\U0001f300-\U0001faff]"
@@ -134,16 +141,22 @@ def is_prose(table: Table, name: str) -> bool:
 def _is_read_by_spelling(name: str, holders: Sequence[Labelled]) -> bool:
     """Whether text of rare values predicts the label. Numbers in disguise are refused."""
     largest = holders[0].table
-    if _ID_NAME.search(name) or not has_rare_values(largest, name):
+    are_ratios = all(map(_RATIO.fullmatch, largest.factors(name)[0][:_MOST_TEXTS_READ]))
+    if _ID_NAME.search(name) or _COUNTER_NAME.search(name):
         return False
-    cells = filter(None, largest.columns[name][:_MOST_ROWS_READ])
-    numerals = [re.sub(r"[^0-9]", "", cell)[-_MOST_DIGITS:] for cell in cells]
+    if not (are_ratios or has_rare_values(largest, name)):
+        return False
+    firsts = filter(None, largest.columns[name][:_MOST_ROWS_READ])
+    numerals = [re.sub(r"[^0-9]", "", cell)[-_MOST_DIGITS:] for cell in firsts]
     if all(numerals) and _is_in_file_order(np.array(numerals, float)):
         return False
     for table, sample in holders:
-        if any(order_predicts(values, sample) for values in hidden_numbers(table, name)):
+        cells = table.factors(name)[1]
+        if any(order_predicts(values, sample, cells) for values in hidden_numbers(table, name)):
             raise _unreadable(table, name)
-    return any(spelling_predicts(table, name, sample) for table, sample in holders)
+    return not are_ratios and any(
+        spelling_predicts(table, name, sample) for table, sample in holders
+    )
 
 
 def _unreadable(table: Table, name: str) -> ValueError:
@@ -222,14 +235,21 @@ def _is_id(
         n_values >= _FEWEST_IN_TURN and np.ptp(column.values) + 1 < _NEARLY_DISTINCT * n_values
     )
     is_counted = in_turn and column.rows_each == 1
-    if (
-        named
-        or (in_turn and exact)
-        or (is_counted and _is_in_file_order(rows.table.columns[name]))
+    if named or (in_turn and exact):
+        return True
+    if is_counted and (
+        _COUNTER_NAME.search(name) or _is_in_file_order(rows.table.columns[name])
     ):
         return True
     suspect = is_counted or _is_long(column.values) or (exact and _is_arbitrary(column.values))
-    return suspect and not _numbers_predict(name, holders)
+    if not (suspect and _numbers_predict(name, holders)):
+        return suspect
+    if is_counted:
+        warn(
+            f"{name!r} has a different whole number in each row, as an id has. It predicts the "
+            "label, so it is kept. If it numbers the rows of a sorted table, leave it out."
+        )
+    return False
 
 
 def _is_long(values: np.ndarray) -> bool:

@@ -22,11 +22,12 @@ _NUMERAL = r"\d+(?:[.,]\d+)*"
 _DISGUISED = re.compile(
     rf"(?:\D{{0,8}}[^\w-])?({_NUMERAL})(?:\s*[-/:x]\s*({_NUMERAL}))?(?:[^\d-]\D{{0,8}})?"
 )
+_PADDED = re.compile(r"(?:^|-)0\d\d")  # Only codes are written so.
 
 
-def order_predicts(values: np.ndarray, sample: Sample) -> bool:
-    """Whether labels differ between ranges of a column, with one row for each value."""
-    rows = _one_row_each(values, ~np.isnan(values), sample)
+def order_predicts(values: np.ndarray, sample: Sample, cells: np.ndarray | None = None) -> bool:
+    """Whether labels differ between ranges of a column, or of a number within its `cells`."""
+    rows = _one_row_each(values if cells is None else cells, ~np.isnan(values), sample)
     if len(rows) < 2 * _BIN_COUNTS[0]:
         return False
     binnings = [even_bins(values[rows], count) for count in _BIN_COUNTS]
@@ -54,7 +55,7 @@ def hidden_numbers(table: Table, name: str) -> np.ndarray:
     """The first two numbers in each cell, if most are little else: (2 or 0, n_rows)."""
     cells, numbers = table.factors(name)
     firsts = [_numbers_in(cell)[0] for cell in cells[:_MOST_TEXTS]]
-    if np.isnan(firsts).mean() > 0.5:
+    if np.isnan(firsts).mean() > 0.5 or any(map(_PADDED.search, cells[:_MOST_TEXTS])):
         return np.zeros((0, table.n_rows))
     return np.array([*map(_numbers_in, cells), (np.nan, np.nan)])[numbers].T
 

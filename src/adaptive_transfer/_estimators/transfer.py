@@ -96,7 +96,7 @@ class TransferEstimator(TableEstimator):
         seed = draw_seed(self.random_state)
         frozen = self._frozen(has_rows=X_source is not None)
         learner, given = self._learner(given, bool(frozen), seed)
-        tables = check_tables(given, self.proxy_feature)
+        tables = check_tables(given, self.proxy_feature, _categories_of(frozen))
         with serial_blas():
             received = {
                 source.name: receive(source, tables.target, self.n_jobs)
@@ -268,6 +268,12 @@ class TransferRegressor(RegressorMixin, TransferEstimator):
             return self._lazily("predict_interval", X, np.empty((0, 2)), level=level)
         table = self._table(X)
         return self._model.interval(table, self._model.means(table, self.n_jobs), level)
+
+
+def _categories_of(frozen: dict[str, Any]) -> list[str]:
+    """The columns in which a source that comes as a model knows levels by their text."""
+    ours = [each for each in frozen.values() if isinstance(each, TransferEstimator)]
+    return [name for each in ours for name, kind in each.columns_.items() if kind == "category"]
 
 
 def _as_sources(frozen: dict[str, Any], table: Table) -> Iterator[Source]:

@@ -60,7 +60,7 @@ class Evaluator:
             self._readings[labeller.name]["abstentions"] += earlier["abstentions"]
         if labels is not None:
             self._has_labels = True
-            known = is_given(labels)
+            known = is_given(labels, self._outcome.classes)
             y = encode_truth(present(labels[known]), self._outcome)
             columns = {"y": y, "means": means[known]} | (
                 {} if by is None else {"by": by[known]}

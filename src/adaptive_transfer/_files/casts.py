@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._notation.cells import GAPS, read_cell
+from .._notation.cells import GAPS, NUMPY_NUMBER, read_cell
 from .database import literal
 
 IS_GAP = f"""CREATE MACRO is_gap(cell) AS
@@ -100,6 +100,9 @@ def _cast_text(sample: Sequence[str], kind: str | None, has_points: bool) -> Cas
     if kind == "vector" or shapes == {"vector"}:
         has_commas = all("," in cell for cell in cells)
         listed = "{}" if has_commas else _WITH_COMMAS
+        if any("np." in cell for cell in cells):
+            listed = rf"regexp_replace({listed}, '{NUMPY_NUMBER}', '\1', 'g')"
+
         doubt = "regexp_matches({}, '[_\"'']')"
         return Cast("vector", "vector", f"try({listed}::DOUBLE[])", doubt)
     if kind != "date" and all(map(_PLAIN.fullmatch, cells)):

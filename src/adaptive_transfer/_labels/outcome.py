@@ -17,7 +17,7 @@ from .answers import Cheap, name_classes, read_answers
 from .codes import MOST_CLASSES
 from .features import numbers_of
 from .spelling import is_abstention, is_doubt, label_key, number_in
-from .truth import as_amounts, kind_of_outcome, respell
+from .truth import as_amounts, is_given, kind_of_outcome, respell
 
 _RARE = 2  # rows
 _ROWS_PER_GRADE = 3  # Fractions that recur less than this are continuous.
@@ -68,8 +68,11 @@ def find_classes(
 
     `are_classes` says that labels with fractions are no amounts.
     """
+    _refuse_markers(labels, given)
     if given is not None:
-        return of_classes(_check_given(given))
+        classes = _check_given(given)
+        _refuse_recoded(labels.truth, classes)
+        return of_classes(classes)
     truth = respell(labels.truth, role=labels.role)
     seen = _distinct(truth, labels.role, most, are_classes)
     if len(seen) == 2:
@@ -96,6 +99,26 @@ def find_classes(
     if len(seen) > 2:
         _check_rare_classes(truth, labels)
     return of_classes(_as_array(found, truth))
+
+
+def _refuse_markers(labels: Labels, classes: Any) -> None:
+    if not (is_there := is_given(labels.truth, classes)).all():
+        row = is_there.argmin()
+        raise ValueError(
+            f"{labels.role} has no usable value at row {row}: {str(labels.truth[row])!r} marks "
+            "a gap. Leave such rows out or, if it is a class, list them all in classes."
+        )
+
+
+def _refuse_recoded(truth: np.ndarray, classes: np.ndarray) -> None:
+    numbers = np.unique(truth).tolist() if truth.dtype.kind == "i" else []
+    are_places = len(numbers) > 1 and numbers == list(range(len(numbers)))
+    if are_places and None in name_classes(numbers, classes.tolist()):
+        raise ValueError(
+            f"The true labels are {listed(numbers)}, but the classes are "
+            f"{listed(classes.tolist())}. cross_val_predict numbers the labels so: with it, "
+            "leave out classes."
+        )
 
 
 def _as_array(classes: list[Any], like: np.ndarray) -> np.ndarray:

@@ -91,6 +91,9 @@ def read_panel(
         name = CONSENSUS + "*" * (CONSENSUS in found)
         found[name] = find_consensus(labellers, table, outcome)
     teachers = {name: labels for name, labels in found.items() if labels and labels.can_teach}
+    if len(outcome.classes) and not target.n_rows:
+        # Only true labels could turn a score into classes, so it counts in the consensus alone.
+        teachers = {n: each for n, each in teachers.items() if len(each.reader.outcome.classes)}
     if not teachers:
         raise ValueError("The labellers in y_source give too few labels to learn from.")
     return teachers, readings

@@ -8,11 +8,11 @@ import numpy as np
 
 from .._data.table import as_whole, factorize
 from .._data.vectors import present
-from .._notation.cells import read_cell
+from .._notation.cells import MISSING, read_cell
 from .._notation.numerals import PLAIN_NUMBER
 from .._notation.shapes import SHAPES_OF
 from .._outcomes import Outcome
-from .._strings import as_text
+from .._strings import as_text, fold
 from .codes import MOST_CLASSES, MOST_GRADES
 from .naming import Naming
 from .spelling import label_key
@@ -20,12 +20,17 @@ from .spelling import label_key
 _MOST_CODES = 2 * MOST_GRADES  # More distinct numbers than this are surely amounts.
 
 
-def is_given(labels: np.ndarray) -> np.ndarray:
-    """Which rows have a label. Blank text is a gap too."""
+def is_given(labels: np.ndarray, classes: Any = None) -> np.ndarray:
+    """Which rows have a label. Blank text is a gap too, and so is NA unless it is a class."""
     if labels.dtype.kind not in "OU":
         return labels == labels
+    markers = MISSING - {
+        fold(as_text(label)) for label in (classes if np.iterable(classes) else ())
+    }
     distinct, numbers = factorize(labels.astype(object))
-    return np.array([*(bool(as_text(label).strip()) for label in distinct), False])[numbers]
+    return np.array([*(fold(as_text(label)) not in markers for label in distinct), False])[
+        numbers
+    ]
 
 
 def respell(labels: np.ndarray, classes: Sequence[Any] = (), role: str = "y") -> np.ndarray:

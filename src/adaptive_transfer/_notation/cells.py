@@ -18,6 +18,8 @@ _LEAST_WORDS_OF_PROSE = 5
 _ELEMENT = r"(?:[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf)|nan|null)"
 # NumPy, and so pandas, writes spaces and line breaks where others write commas.
 _VECTOR = re.compile(rf"\[\s*(?:{_ELEMENT}(?:(?:\s*,\s*|\s+){_ELEMENT})*\s*)?\]", re.ASCII)
+NUMPY_NUMBER = r"np\.(?:float|int)\d+\(([^)]*)\)"  # as NumPy 2 writes one within a list
+_NUMPY_NUMBER = re.compile(NUMPY_NUMBER)
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0")
 
 
@@ -28,14 +30,15 @@ def read_cell(cell: str) -> Parsed:
         return Parsed("missing")
     if len(text) <= _LONGEST_VALUE and (reading := read_number(text) or read_date(text)):
         return reading
-    if _VECTOR.fullmatch(key):
+    if _VECTOR.fullmatch(_NUMPY_NUMBER.sub(r"\1", key)):
         return Parsed("vector")
     return Parsed("prose" if len(text.split()) >= _LEAST_WORDS_OF_PROSE else "word")
 
 
 def vector_in(cell: str) -> list[float]:
     """A cell of that shape."""
-    elements = cell.strip()[1:-1].lower().replace("null", "nan").replace(",", " ")
+    inside = _NUMPY_NUMBER.sub(r"\1", cell.strip()[1:-1])
+    elements = inside.lower().replace("null", "nan").replace(",", " ")
     return [float(element) for element in elements.split()]
 
 

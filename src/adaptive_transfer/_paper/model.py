@@ -106,7 +106,9 @@ def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
         raise TypeError("ATLClassifier takes no sparse input. Use TransferClassifier.")
     if source and source.sample.outcome is not sample.outcome:
         raise ValueError(
-            "Only binary classification is supported, and y_source has other labels."
+            "Only binary classification is supported, with a source in the target's terms, "
+            f"but y_source has other labels than {sample.outcome.levels}. Rename them, or use "
+            "--source-positive."
         )
     roles = find_roles(samples.target, list(samples.sources.values()), ())
     wide = [

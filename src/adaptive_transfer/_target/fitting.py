@@ -19,7 +19,7 @@ from .._outcomes import Conversion, Opinion, Predictions, Sample
 from .._samples import Samples
 from .._source.fitting import ScoredSource
 from .._source.stage import PROXY, RESCALED, Sources
-from .._strings import fold, listed
+from .._strings import fold
 from .candidates import CandidateFitter, source_as_it_is
 from .mixture import Mixture
 from .model import TransferModel
@@ -57,10 +57,15 @@ class TargetRows:
         def learn(scored: ScoredSource) -> Conversion:
             theirs = scored.source.outcome
             places = name_classes(theirs.classes.tolist(), self.sample.outcome.classes.tolist())
-            if not self.sample.n_rows and places and all(place is None for place in places):
+            needs_truth = len(self.sample.outcome.classes) or places
+            if (
+                needs_truth
+                and not self.sample.n_rows
+                and all(place is None for place in places)
+            ):
                 raise ValueError(
-                    f"The source's labels {listed(theirs.levels)} name none of the classes, "
-                    "and there are no true labels to teach what they mean."
+                    f"The labels of {scored.source.name!r} name none of the classes, and there "
+                    "are no true labels to teach what they mean."
                 )
             return Conversion.learn(theirs, scored.scores[:, 0], places, self.sample)
 

@@ -289,7 +289,7 @@ def test_padded_codes_are_not_taken_for_numbers_in_disguise():
 
 @pytest.mark.parametrize("n_true", [400, N_ROWS])
 def test_a_modest_signal_in_two_numbers_is_refused_too(n_true):
-    parts = zip(Y, X.a, X.b, strict=True)
+    parts = zip(Y, *np.random.default_rng(1).normal(size=(2, N_ROWS)), strict=True)
     pressure = [f"{120 + 9 * y + 12 * b:.0f}/{80 + 5 * a:.0f}" for y, a, b in parts]
     with pytest.raises(ValueError, match=r"'pressure'.*numbers"):
         fit(X.assign(pressure=pressure), Y, n_true=n_true)

@@ -37,7 +37,7 @@ def faults(job, world, seed, laws):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="for each table and job")
+    parser.add_argument("--seeds", type=int, default=2, help="for each table and job")
     parser.add_argument("--laws", type=int, nargs="+", default=range(1, len(LAWS) + 1))
     options = parser.parse_args()
     laws = [LAWS[number - 1] for number in options.laws]

@@ -99,9 +99,13 @@ def disturb_every_constant(monkeypatch):
 @pytest.mark.filterwarnings("ignore")
 def test_prediction_reads_no_constant_that_the_file_lacks(patients, tmp_path, monkeypatch):
     save(TransferClassifier(random_state=0).fit(**patients), tmp_path / "new.atl")
+    X = patients["X"].assign(flag=np.roll(patients["y"], 1), risk=patients["X"]["age"] / 100)
+    with_proxies = TransferClassifier(proxy_feature=["flag", "risk"], random_state=0)
+    save(with_proxies.fit(X, patients["y"]), tmp_path / "proxies.atl")
 
     def predict_all():
         cases = [released(name, tmp_path)[:2] for name in NAMES]
+        cases.append((load(tmp_path / "proxies.atl"), X))
         cases.append((load(tmp_path / "new.atl"), patients["X"]))
         return [predictions(*case).ravel() for case in cases]
 

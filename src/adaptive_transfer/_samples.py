@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._data.frames import align, as_table, refuse_other_kinds
+from ._data.own_columns import is_written
 from ._data.roles import Labelled
 from ._data.table import Table, number_values
-from ._data.vectors import as_vector, refuse_gaps, refuse_other_order
+from ._data.vectors import as_vector, as_weights, present, refuse_gaps, refuse_other_order
 from ._data.written import settle_kinds
 from ._inference.sampling import Sampling
 from ._labels.answers import Cheap
@@ -17,6 +18,7 @@ from ._labels.outcome import Labels, OutcomeFinder
 from ._labels.sources import SourceLabels, SourceReader, as_cheap, read_panel, read_source
 from ._labels.truth import encode_truth
 from ._outcomes import Outcome, Sample
+from ._people.belonging import Joined, find_belonging
 from ._strings import fold
 
 MOST_COLUMNS = 10_000
@@ -35,19 +37,22 @@ class Given(NamedTuple):
     groups: Any = None
     groups_source: Any = None
     time: Any = None
+    sample_weight_source: Any = None
 
 
 class Tables(NamedTuple):
-    """Both under the target's names."""
+    """Both under the target's names, and without the rows of weight 0."""
 
     target: Table
     source: Table | None
     proxies: list[str]
+    weights: tuple[np.ndarray, np.ndarray]  # of every row that was given, in each
 
     @property
     def visible(self) -> Table:
         """The target's columns that a source may read."""
-        return self.target.only(self.target.columns.keys() - set(self.proxies))
+        names = self.target.columns.keys() - set(self.proxies)
+        return self.target.only(names) if self.proxies else self.target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +65,7 @@ class Samples:
     readers: dict[str, SourceReader]  # of each source's labels,
     readings: list[dict[str, Any]]  # and how each column of those was read
     ids: np.ndarray | None  # the target's groups, as given
-    linked_by_group: bool  # whether groups say which source rows are target rows
+    joined: Joined  # why rows belong together, beside their groups
     time: np.ndarray | None  # of each target row
 
 
@@ -78,17 +83,23 @@ def check_tables(
     if len(table.columns) > MOST_COLUMNS:
         raise ValueError(f"X has {len(table.columns)} columns; the limit is {MOST_COLUMNS}.")
     proxies = _find_proxies(wanted, table)
+    weights = (
+        _as_weights(given, "sample_weight", table.n_rows),
+        _as_weights(given, "sample_weight_source", source.n_rows if source else 0),
+    )
+    table = _weighed(table, weights[0])
+    source = source and _weighed(source, weights[1])
     unparsed = [
         *proxies,
         *(name for name in table.columns if fold(name) in map(fold, verbatim)),
     ]
     if not (source and source.n_rows):
-        return Tables(settle_kinds([table], unparsed)[0], source, proxies)
+        return Tables(settle_kinds([table], unparsed)[0], source, proxies, weights)
     table, source = align(table, source)
     table, source = settle_kinds([table, source], unparsed)
     for name in table.columns.keys() & source.columns.keys() - set(proxies):
         refuse_other_kinds(name, table.columns[name], source.columns[name])
-    return Tables(table, source, proxies)
+    return Tables(table, source, proxies, weights)
 
 
 def check_samples(
@@ -96,40 +107,37 @@ def check_samples(
     tables: Tables,
     find_outcome: OutcomeFinder,
     received: Sequence[Mapping[Any, float]] = (),
+    keeps_rows: bool = False,
 ) -> Samples:
-    """`received` holds the classes of the sources that come without rows, with their shares."""
-    table, source, _ = tables
-    n_source = source.n_rows if source else 0
-    truth = np.zeros(0) if given.X is None else _true_labels(given, table.n_rows)
-    ids = _optional(given, "groups", table.n_rows)
-    source_ids = _optional(given, "groups_source", n_source)
-    _, (groups, source_groups) = number_values(ids, source_ids)
-    if ids is None:
-        groups = np.arange(table.n_rows)
-    if source_ids is None:
-        source_groups = np.arange(n_source)
-    sampling = Sampling(weights=_as_weights(given, table.n_rows), groups=groups)
-    people = Sampling(weights=np.ones(n_source), groups=source_groups).people
-    panel = _panel(given, n_source) if source else None
-    parts = _source_parts(given, people) if source and not panel else {}
+    """`received` holds the classes of the sources that come without rows, with their shares.
+
+    A model that `keeps_rows` has no use for knowing which of the source's belong together.
+    """
+    table, source, proxies, _ = tables
+    ours = _Side(given, "X", tables.weights[0])
+    theirs = _Side(given, "X_source", tables.weights[1])
+    truth = np.zeros(0) if given.X is None else ours.complete("y")
+    ids = ours.optional("groups")
+    searched = [table, source] if source and not keeps_rows else [table]
+    declared = [ids, theirs.optional("groups_source")][: len(searched)]
+    belonging = find_belonging(searched, declared, truth, unread=proxies)
+    sampling = belonging.sampling(0, ours.weights)
+    lent = Sampling.uniform(len(theirs.weights))
+    if searched[1:]:
+        lent = belonging.sampling(1, theirs.weights)
+
+    panel = _panel(theirs) if source else None
+    parts = _source_parts(theirs, lent) if source and not panel else {}
     cheap = [column for _, column in parts.values()]
     if panel:
-        cheap = [Cheap(panel, name, people) for name in panel.columns]
-
-    outcome = find_outcome(Labels(truth, sampling.size, cheap, received))
-    target = Sample(
-        outcome, encode_truth(truth, outcome), weights=sampling.weights, groups=groups
-    )
-    labels, readings = (
-        read_panel(panel, people, target) if panel else _read_parts(parts, outcome)
-    )
+        cheap = [Cheap(panel, name, lent) for name in panel.columns]
+    outcome = find_outcome(Labels(truth, sampling, cheap, received))
+    target = Sample.of(outcome, encode_truth(truth, outcome), sampling)
+    labels, readings = read_panel(panel, lent, target) if panel else _read_parts(parts, outcome)
 
     def labelled(table: Table, own: SourceLabels) -> Labelled:
-        weights = np.ones(len(own.rows))
-        sample = Sample(
-            own.reader.outcome, own.y, weights=weights, groups=source_groups[own.rows]
-        )
-        return Labelled(table if len(own.rows) == n_source else table.take(own.rows), sample)
+        sample = Sample.of(own.reader.outcome, own.y, lent.take(own.rows))
+        return Labelled(table if len(own.rows) == lent.n_rows else table.take(own.rows), sample)
 
     return Samples(
         tables=tables,
@@ -138,9 +146,37 @@ def check_samples(
         readers={name: own.reader for name, own in labels.items()},
         readings=readings,
         ids=ids,
-        linked_by_group=ids is not None and source_ids is not None,
-        time=_as_time(given, table),
+        joined=belonging.joined,
+        time=_as_time(ours.optional("time")),
     )
+
+
+class _Side(NamedTuple):
+    """What was given beside one table, for its rows that have a weight."""
+
+    given: Given
+    role: str
+    all_weights: np.ndarray
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.all_weights[self.all_weights > 0]
+
+    def vector(self, role: str) -> np.ndarray:
+        return self._whole(role)[self.all_weights > 0]
+
+    def complete(self, role: str) -> np.ndarray:
+        is_kept = self.all_weights > 0
+        vector = refuse_gaps(self._whole(role), role, among=is_kept)
+        return vector if is_kept.all() else present(vector[is_kept])
+
+    def optional(self, role: str) -> np.ndarray | None:
+        return None if getattr(self.given, role) is None else self.complete(role)
+
+    def _whole(self, role: str) -> np.ndarray:
+        values = getattr(self.given, role)
+        refuse_other_order(values, role, getattr(self.given, self.role), self.role)
+        return as_vector(values, role, len(self.all_weights), self.role)
 
 
 def _find_proxies(wanted: list[Any], table: Table) -> list[str]:
@@ -151,27 +187,17 @@ def _find_proxies(wanted: list[Any], table: Table) -> list[str]:
         if not spelled and proxy not in range(-len(names), len(names)):
             raise ValueError(f"proxy_feature {proxy!r} is not a column of X.")
         found.add(proxy if proxy in names else spelled[0] if spelled else names[proxy])
+    if written := [name for name in found if is_written(name)]:
+        raise ValueError(
+            f"proxy_feature cannot be {written[0]!r}: an audit wrote it from the true labels."
+        )
     return sorted(found, key=fold)
 
 
-def _vector(given: Given, role: str, n_rows: int) -> np.ndarray:
-    table_role = "X_source" if "source" in role else "X"
-    refuse_other_order(getattr(given, role), role, getattr(given, table_role), table_role)
-    return as_vector(getattr(given, role), role, n_rows, table_role)
-
-
-def _optional(given: Given, role: str, n_rows: int) -> np.ndarray | None:
-    if getattr(given, role) is None:
-        return None
-    return refuse_gaps(_vector(given, role, n_rows), role)
-
-
-def _true_labels(given: Given, n_rows: int) -> np.ndarray:
-    return refuse_gaps(_vector(given, "y", n_rows), "y")
-
-
-def _panel(given: Given, n_rows: int) -> Table | None:
+def _panel(side: _Side) -> Table | None:
     """`y_source`, if it has a column for each of several labellers."""
+    given = side.given
+    n_rows = len(side.all_weights)
     shape: Any = getattr(given.y_source, "shape", ())
     if not (isinstance(given.y_source, Mapping) or (len(shape) == 2 and shape[1] > 1)):
         return None
@@ -181,22 +207,22 @@ def _panel(given: Given, n_rows: int) -> Table | None:
         raise ValueError("With a column of y_source for each labeller, give no source_names.")
     if table.n_rows != n_rows:
         raise ValueError(f"X_source has {n_rows} rows, but y_source has {table.n_rows}.")
-    return table
+    return _weighed(table, side.all_weights)
 
 
-def _source_parts(given: Given, people: np.ndarray) -> dict[str, tuple[np.ndarray, Cheap]]:
+def _source_parts(side: _Side, sampling: Sampling) -> dict[str, tuple[np.ndarray, Cheap]]:
     """Each source's rows, and its labels of them."""
-    labels = _vector(given, "y_source", len(people))
-    sites = _optional(given, "source_names", len(people))
+    labels = side.vector("y_source")
+    sites = side.optional("source_names")
     if sites is None:
-        whole = np.arange(len(people)), as_cheap(labels, "y_source", people)
-        return {"source": whole} if len(people) else {}
+        whole = np.arange(len(labels)), as_cheap(labels, "y_source", sampling)
+        return {"source": whole} if len(labels) else {}
     names, (numbers,) = number_values(sites)
     if len(names) > MOST_SOURCES:
         raise ValueError(f"source_names has {len(names)} values; the limit is {MOST_SOURCES}.")
     members = {name: np.flatnonzero(numbers == names.index(name)) for name in sorted(names)}
     return {
-        name: (rows, as_cheap(labels[rows], name, people[rows]))
+        name: (rows, as_cheap(labels[rows], name, sampling.take(rows)))
         for name, rows in members.items()
     }
 
@@ -211,27 +237,21 @@ def _read_parts(
     return labels, [own.reading | {"name": name} for name, own in labels.items()]
 
 
-def _as_weights(given: Given, n_rows: int) -> np.ndarray:
-    """Sampling weights, scaled so that the largest is 1."""
-    if given.sample_weight is None or not n_rows:
-        return np.ones(n_rows)
-    if np.ndim(np.asarray(given.sample_weight)) != 1:
-        raise ValueError("sample_weight must hold one number for each row.")
-    weights = refuse_gaps(_vector(given, "sample_weight", n_rows), "sample_weight").astype(
-        float
-    )
-    if weights.min() < 0:
-        row = weights.argmin()
-        raise ValueError(f"sample_weight is negative at row {row}: {weights[row]}.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero; at least one must be positive.")
-    # Rounded, so that weights on another scale give the very same model.
-    return (weights / weights.max()).astype(np.float32).astype(float)
+def _as_weights(given: Given, role: str, n_rows: int) -> np.ndarray:
+    table_role = "X_source" if "source" in role else "X"
+    if getattr(given, role) is not None and getattr(given, table_role) is None:
+        raise ValueError(f"{role} needs {table_role}.")
+    refuse_other_order(getattr(given, role), role, getattr(given, table_role), table_role)
+    return as_weights(getattr(given, role), role, n_rows, table_role)
 
 
-def _as_time(given: Given, table: Table) -> np.ndarray | None:
+def _weighed(table: Table, weights: np.ndarray) -> Table:
+    return table if weights.all() else table.take(np.flatnonzero(weights))
+
+
+def _as_time(moments: np.ndarray | None) -> np.ndarray | None:
     """Each target row's rank in time. Rows of one moment share a rank."""
-    if (moments := _optional(given, "time", table.n_rows)) is None:
+    if moments is None:
         return None
     (times,) = settle_kinds([as_table({"time": moments}, "time")], skipped=())
     values = times.columns["time"]

@@ -10,6 +10,7 @@ from stages import samples_of
 
 from adaptive_transfer import TransferClassifier
 from adaptive_transfer._data.roles import find_roles
+from adaptive_transfer._people.belonging import id_columns
 
 
 def roles(X, y, X_source=None, y_source=None):
@@ -41,8 +42,9 @@ IDS = {
 @pytest.mark.parametrize("seed", range(5))
 def test_a_repeated_id_is_found_whatever_its_name(form, seed):
     X, y, person = visits(seed)
-    found = roles(X.assign(ref=IDS[form](np.random.default_rng(seed))[person]), y)
-    assert (list(found.ids), found.groups) == (["ref"], "ref")
+    X["ref"] = IDS[form](np.random.default_rng(seed))[person]
+    assert list(roles(X, y).unread) == ["ref"]
+    assert id_columns(samples_of(X=X, y=y).joined) == ("ref",)
 
 
 def test_inferred_groups_give_the_figures_of_given_ones():
@@ -66,8 +68,9 @@ def test_only_the_id_is_left_out_among_columns_of_many_values():
             "width": (0.7 * length + random.normal(size=600)).round(),
         }
     )
-    found = roles(X, random.integers(2, size=600))
-    assert (list(found.ids), found.groups) == (["number"], None)
+    y = random.integers(2, size=600)
+    assert list(roles(X, y).unread) == ["number"]
+    assert not id_columns(samples_of(X=X, y=y).joined)
 
 
 def test_an_id_stays_if_the_source_shows_that_it_predicts_or_it_is_categorical():
@@ -79,9 +82,12 @@ def test_an_id_stays_if_the_source_shows_that_it_predicts_or_it_is_categorical()
         }
     )
     noise, follows = random.integers(2, size=900), (X.code > 5e7) & (X.product_id < "p4")
-    assert set(roles(X[:100], noise[:100], X[100:], noise[100:]).ids) == {"code", "product_id"}
-    assert not roles(X[:100], follows[:100], X[100:], follows[100:]).ids
-    assert not roles(X.astype("category"), noise).ids
+    assert set(roles(X[:100], noise[:100], X[100:], noise[100:]).unread) == {
+        "code",
+        "product_id",
+    }
+    assert not roles(X[:100], follows[:100], X[100:], follows[100:]).unread
+    assert not roles(X.astype("category"), noise).unread
 
 
 @pytest.mark.parametrize(

@@ -27,22 +27,29 @@ def optimism(situation, fitted):
     return situation.error(fitted) - fitted.report().to_dict()["metrics"]["error"]["estimate"]
 
 
-def overlap_optimism(seed, learner=None):
-    """With the overlap found by features, hidden, and declared by groups."""
+def overlap_optimism(seed, monkeypatch, learner=None):
+    """With the overlap found by equal features, by near ones, and hidden from the fit."""
     situation = situations.audit(seed, n_target=400, n_source=600)
-    hidden = {"X_source": situation.data["X_source"] + 1e-4}
-    groups = {"groups": np.arange(400), "groups_source": np.arange(1000)}
-    return [
-        optimism(situation, model(source_estimator=learner).fit(**situation.data | change))
-        for change in ({}, hidden, hidden | groups)
-    ]
+    moved = {"X_source": situation.data["X_source"] + 1e-4}
+
+    def measure(change):
+        return optimism(
+            situation, model(source_estimator=learner).fit(**situation.data | change)
+        )
+
+    found = [measure({}), measure(moved)]
+    with monkeypatch.context() as patch:
+        patch.setattr("adaptive_transfer._people.belonging.find_links", lambda *_: [])
+        return [*found, measure(moved)]
 
 
-def test_audited_rows_in_the_source_do_not_flatter_the_report():
-    found, hidden, declared = np.mean([overlap_optimism(seed) for seed in range(3)], axis=0)
-    assert max(found, declared) < 0.04 < hidden
-    found, hidden, declared = overlap_optimism(0, RandomForestClassifier(30, random_state=0))
-    assert max(found, declared) < 0.04
+def test_audited_rows_in_the_source_do_not_flatter_the_report(monkeypatch):
+    each = [overlap_optimism(seed, monkeypatch) for seed in range(3)]
+    equal, near, hidden = np.mean(each, axis=0)
+    assert max(equal, near) < 0.04 < hidden
+    forest = RandomForestClassifier(30, random_state=0)
+    equal, near, hidden = overlap_optimism(0, monkeypatch, forest)
+    assert max(equal, near) < 0.04
     assert hidden > 0.08
 
 
@@ -82,17 +89,14 @@ def test_the_scale_of_weights_does_not_matter(patients):
     assert one.report().to_dict()["effective_rows"] == pytest.approx(effective)
 
 
-def test_several_rows_per_patient():
+def test_several_rows_per_patient(monkeypatch):
     situation = situations.patients(0)
+    alone = ["groups", "X_source", "y_source", "groups_source"]
+    for without in ([], ["groups_source"], ["groups", "groups_source"], alone):
+        assert optimism(situation, situation.fit(model(), without)) < 0.1
+    monkeypatch.setattr("adaptive_transfer._people.belonging.find_links", lambda *_: [])
     assert optimism(situation, situation.fit(model())) < 0.1
     assert optimism(situation, situation.fit(model(), ["groups_source"])) > 0.15
-    assert (
-        optimism(
-            situation,
-            situation.fit(model(), ["groups", "X_source", "y_source", "groups_source"]),
-        )
-        > 0.15
-    )
 
 
 @pytest.mark.parametrize("as_probability", [False, True])

@@ -30,7 +30,7 @@ def with_proxy(cheap, y=Y, kind=TransferClassifier):
 @pytest.mark.parametrize("common", ["clear", "well"])
 @pytest.mark.parametrize("answers", [("no", "yes"), ("send home", "scan"), (1, 2), (2, 1)])
 def test_with_no_checked_event_the_rare_answer_is_the_rare_class(common, answers):
-    cheap = np.array(answers)[1 * (X.index >= 585)]
+    cheap = np.array(answers)[1 * (X.index % 37 == 3) * (X.index > 40)]
     result = audited(cheap, np.full(600, common), n_true=40, classes=[common, "injury"])
     assert result["labellers"][0]["error"]["estimate"] < 0.05
 

@@ -45,9 +45,8 @@ def _sources(case):
     """Each labeller's share of the source's rows, with its label as `y`."""
     rows = case.part("source")
     shares = np.array_split(np.arange(len(rows)), len(case.labellers))
-    unknown = [*case.cheap, *filter(None, [case.weight])]
     return {
-        name: rows.assign(y=rows[name]).drop(columns=unknown).iloc[share]
+        name: rows.assign(y=rows[name]).drop(columns=case.cheap).iloc[share]
         for name, share in zip(case.labellers, shares, strict=True)
     }
 
@@ -73,6 +72,7 @@ def _source_arguments(case, rows):
         "X_source": _features(case, rows),
         "y_source": rows["y"].to_numpy(),
         "groups_source": rows.get(case.group),
+        "sample_weight_source": rows.get(case.weight),
     }
 
 
@@ -108,7 +108,8 @@ def through_evaluate(case):
     model = _fit(case)
     new = _own(case, "new")
     X = _features(case, new)
-    data = model.evaluate(X, new["y"].to_numpy()).to_dict()
+    given = {"sample_weight": new.get(case.weight), "groups": new.get(case.group)}
+    data = model.evaluate(X, new["y"].to_numpy(), **given).to_dict()
     return Result(_in_order(case, model, X), data["metrics"][case.outcome.metric], data)
 
 
@@ -128,8 +129,9 @@ def through_command(case):
 
     fit = ["fit", "--label", "y", "--seed", case.seed]
     fit += ["--group", case.group] if case.group else []
+    fit += ["--weight", case.weight] if case.weight else []
     options = ["--target", written("target", _own(case, "target"))]
-    options += ["--weight", case.weight] if case.weight else []
+
     options += ["--proxy-feature", case.proxy] if case.proxy else []
     for name, rows in _sources(case).items():
         path = written(name, rows)

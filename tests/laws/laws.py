@@ -116,8 +116,17 @@ def a_weight_of_zero_is_absent(trial):
     if not case.weight:
         case = replace(case.assign(weight=1.0), weight="weight")
     wrong = case.outcome.labels(np.full(1, 10_000.0))[0]
-    absent = case.part("source").head(40).assign(part="target", y=wrong, weight=0.0)
-    table = pd.concat([case.table, absent], ignore_index=True)
+    absent = (
+        case.part("source")
+        .head(40)
+        .assign(weight=0.0, **dict.fromkeys(["y", *case.labellers], wrong))
+    )
+    if trial.job.interface == "audit":  # whose table is the population, whatever is checked
+        absent[list(case.labellers)] = case.part("source").head(40)[list(case.labellers)]
+        parts = [absent.assign(part="target")]
+    else:
+        parts = [absent.assign(part=part) for part in ("target", "source")]
+    table = pd.concat([case.table, *parts], ignore_index=True)
     return trial.difference(trial.run(replace(case, table=table)))
 
 

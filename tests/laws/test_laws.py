@@ -14,9 +14,6 @@ TRIALS = [laws.Trial(job, simulate(0), seed) for seed, job in enumerate(JOBS)]
 BY_CHANCE = {laws.no_difference_no_finding: 1}
 # These are known not to hold. A law that comes to hold fails its test until it leaves here.
 BROKEN = {
-    laws.a_copy_adds_nothing,
-    laws.a_weight_of_zero_is_absent,
-    laws.a_file_describes_five_people_or_more,
     laws.totals_add_up,
     laws.what_is_broken_is_named,
 }

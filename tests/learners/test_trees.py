@@ -52,10 +52,12 @@ def test_it_predicts_as_lightgbm_does(n_heads, n_leaves, n_rounds, gap_share):
 @pytest.mark.parametrize(
     "y", [np.arange(100) < 2, np.full(100, 0.02)], ids=["two rows", "no split"]
 )
-def test_a_leaf_of_a_few_rows_says_only_what_its_parent_does(y):
+def test_a_leaf_of_a_few_rows_is_gone_with_its_threshold(y):
     X, settings = (
         np.arange(100.0)[:, None],
         {"min_data_in_leaf": 1, "min_data_in_bin": 1, "verbosity": -1},
     )
     text = lightgbm.train(settings, lightgbm.Dataset(X, y), 1).model_to_string()
-    assert parse_booster(text, fewest_rows=5).scores(X)[0] == pytest.approx(0.02)
+    booster = parse_booster(text, lambda tree, leaf, n_rows: n_rows >= 5)
+    assert np.ptp(booster.scores(X)) < 1e-9
+    assert not (booster.thresholds < 4).any()

@@ -95,13 +95,14 @@ def test_a_level_or_a_word_of_one_group_is_not_kept(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_each_cluster_has_five_groups_and_no_group_counts_twice(seed):
+def test_each_cluster_has_five_people_who_count_alike(seed):
     random = np.random.default_rng(seed)
-    n_rows = random.integers(5, 200)
-    groups, points = random.integers(n_rows, size=n_rows), np.eye(n_rows)
-    members = cluster_means(points, groups, random.integers(1, 50)) > 0
-    assert members.sum(axis=1).min(initial=5) >= 5
-    assert np.bincount(groups, members.sum(axis=0)).max() <= 1
+    n_rows = random.integers(10, 200)
+    owners = random.integers(n_rows, size=n_rows) * (random.random(n_rows) < 0.7)
+    shares = cluster_means(np.eye(n_rows), owners, random.integers(1, 50))
+    by_person = shares @ np.eye(n_rows)[owners]
+    assert by_person.sum(axis=1) == pytest.approx(1)
+    assert by_person.max() <= 0.2 + 1e-9
 
 
 def test_clusters_are_tight():
@@ -111,6 +112,10 @@ def test_clusters_are_tight():
     )
 
 
-def test_a_quantile_is_a_shared_value_or_a_mean_of_five():
+@pytest.mark.parametrize("rows_each", [1, 6])
+def test_a_quantile_is_a_shared_value_or_a_mean_of_five(rows_each):
     values = np.r_[np.zeros(5), 2.0 ** np.arange(10)]
-    assert set(smooth_quantiles(values, np.linspace(0, 1, 50))) == {0, 31 / 5, 992 / 5}
+    owners = np.arange(15)
+    rows = np.r_[owners, np.full(rows_each - 1, 14)]
+    found = smooth_quantiles(values[rows], np.linspace(0, 1, 50), owners[rows])
+    assert set(found.round(9)) == {0, 31 / 5, 992 / 5}

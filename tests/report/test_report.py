@@ -149,12 +149,13 @@ def test_an_unweighted_stratified_audit_is_noticed():
     assert kinds(situations.stratified(0), []) == kinds(situations.audit(0), []) == []
 
 
-def test_suggestions_have_their_stated_chances():
+@pytest.mark.parametrize("sets", [np.arange(12), np.arange(12) % 10])
+def test_suggestions_have_their_stated_chances(sets):
     p, random = np.r_[0.5, np.linspace(0.001, 0.2, 11)], np.random.RandomState(0)
     totals = np.zeros(12)
     for _ in range(4000):
-        rows, weights = draw_informative(p, 8, random)
-        assert len(set(rows)) == 8
+        rows, weights = draw_informative(p, [sets], 8, random)
+        assert len(set(sets[rows])) == 8
         totals[rows] += weights
     assert totals / 4000 == pytest.approx(np.full(12, 8 / 12), abs=0.05)
 

@@ -5,7 +5,7 @@ from scipy.special import expit
 from adaptive_transfer._data.encoder import Encoder
 from adaptive_transfer._data.frames import as_table
 from adaptive_transfer._learners.boosting import binned, boost
-from adaptive_transfer._outcomes import Sample, of_classes
+from adaptive_transfer._outcomes import Sample, of_classes, of_sizes
 from adaptive_transfer._source.blending import fit_blend
 from adaptive_transfer._source.folds import Folds
 
@@ -66,6 +66,5 @@ def test_a_column_with_a_few_ones_in_many_rows_is_kept():
         "learning_rate": 0.5,
         "num_threads": 1,
     }
-    assert boost(
-        binned(codes, codes.sum(axis=1), np.zeros(10, bool), settings), settings, 4
-    ).gains.all()
+    sample = Sample.simple(of_sizes(1, 0, 10), codes.sum(axis=1))
+    assert boost(binned(codes, sample, np.zeros(10, bool), settings), settings, 4).gains.all()

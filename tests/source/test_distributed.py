@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
+from scipy.special import expit
 
 from adaptive_transfer import (
     ATLClassifier,
@@ -48,9 +49,9 @@ def rows_seen(monkeypatch):
     """By the root of the first tree of each booster that the cluster trains."""
     counts, convert = [], distributed.Boosted.of
 
-    def counted(model, is_tiny):
+    def counted(model, *more):
         counts.append(model.dump_model()["tree_info"][0]["tree_structure"]["internal_count"])
-        return convert(model, is_tiny)
+        return convert(model, *more)
 
     monkeypatch.setattr(distributed, "Boosted", SimpleNamespace(of=counted))
     return counts
@@ -74,6 +75,30 @@ def test_arrays_and_groups_keep_linked_rows_out(client, rows_seen):
     groups = {"groups": np.arange(100), "groups_source": da.arange(8000) // 8}
     TransferClassifier(random_state=0).fit(X, y, **lazy, **groups)
     assert rows_seen[0] == pytest.approx(0.8 * 7200, rel=0.02)  # A fifth is held out.
+
+
+def test_an_id_keeps_linked_rows_out(client, rows_seen, monkeypatch):
+    monkeypatch.setattr(distributed, "_SAMPLED_ROWS", 2000)
+    X, y, X_source, y_source = datasets.one_cell().sample(8000, 100, 0).values()
+    X = pd.DataFrame({"x": X[:, 0], "patient_id": [f"P{n}" for n in range(100)]})
+    ids = [f"P{n // 8}" for n in range(8000)]
+    source = pd.DataFrame({"x": X_source[:, 0], "patient_id": ids, "y": y_source})
+    fit(X, y, dd.from_pandas(source, 3))
+    assert rows_seen[0] < 0.85 * 7200
+
+
+def test_weights_reach_every_row(client, monkeypatch):
+    monkeypatch.setattr(distributed, "_SAMPLED_ROWS", 2000)
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6000, 2))
+    y = 1 * (np.sin(4 * X[:, 0]) * X[:, 1] + random.normal(size=6000) / 2 > 0)
+    weights = np.where(y == 1, 1, 9) * (np.arange(6000) % 10 > 0)
+    given = {"X_source": X, "y_source": y, "sample_weight_source": weights}
+    lazy = {name: da.from_array(values) for name, values in given.items()}
+    model = TransferClassifier(random_state=0).fit(None, None, **lazy)
+    (booster,) = model._model.sources[0].scorers[0].learners.boosters
+    for risks in (model.predict_proba(X)[:, 1], expit(booster.scores(X)[:, 0])):
+        assert np.average(risks, weights=weights) == pytest.approx(0.1, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from .._data.own_columns import BASIS, CHECKED, LABEL, PICKED, PREDICTED, PREFIX
 from .._data.table import Table
 from .._inference.census import Census
-from .columns import BASIS, CHECKED, LABEL, PICKED, PREDICTED, PREFIX
 from .inputs import AuditInput
 from .selection import Selection, segment_column
 from .strata import Columns
@@ -32,7 +32,7 @@ class Fitted:
         plain = {
             name: values
             for name, values in data.features.columns.items()
-            if values.ndim == 1 and name not in (*data.roles.ids, *data.roles.prose)
+            if values.ndim == 1 and name not in (*data.roles.unread, *data.roles.prose)
         }
         return Columns.of(Table(plain | segment_column(data), data.truth.n_rows))
 

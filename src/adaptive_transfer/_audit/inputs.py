@@ -8,11 +8,14 @@ import numpy as np
 
 from .._data.features import Feature, learn_levels, refuse_huge
 from .._data.frames import as_table
+from .._data.own_columns import is_written
+from .._data.prose import is_prose
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.table import Table, gaps, groups_of, kind_of
 from .._data.written import settle_kinds
 from .._files.names import find_column, require
 from .._inference.census import FEWEST_LABELS
+from .._inference.sampling import Sampling
 from .._labels.answers import Cheap
 from .._labels.labeller import Labeller, abstentions, warn_of_abstentions
 from .._labels.labellers import MOST_LABELLERS, read_labellers
@@ -20,7 +23,7 @@ from .._labels.outcome import Labels, find_outcome
 from .._labels.truth import encode_truth, is_given
 from .._lazy import is_dask
 from .._outcomes import Auditor, Outcome, Sample
-from .columns import is_written
+from .._people.belonging import Joined, find_belonging, id_columns
 
 MOST_SEGMENTS = 1_000
 
@@ -51,6 +54,8 @@ class AuditInput:
     auditor: Auditor
     features: Table
     roles: Roles
+    group: str | None  # the column of groups, as given or as found
+    joined: Joined
     left_out: tuple[str, ...]  # columns that were filled in along with the true labels
     by: str | None
     segments: dict[Any, np.ndarray]  # the rows of each value of `by`
@@ -80,30 +85,33 @@ def check_input(given: Any, request: Request) -> AuditInput:
     )
     _check_roles(table, label, names, [by, weight, group])
     cheap = table.only(names)
-    truth = _read_truth(table, label, cheap, request)
-    rows = truth.rows
+    rows = _checked_rows(table, label, request.classes)
     weights = _weights(table, weight, rows) if weight else None
 
     earlier = list(filter(is_written, table.columns))
     others = [n for n in table.columns if n not in (label, *names, weight, *earlier)]
-    others = [name for name in others if name != group or name == by]
+    others = [name for name in others if name != group or name == by or is_prose(table, name)]
     left_out = [n for n in others if n != by and _is_filled_when_checked(table, n, rows)]
     for name in others:
         if kind_of(table.columns[name]) == "number" and name not in left_out:
             refuse_huge(table.columns[name], f"Column {name!r}")
     (features,) = settle_kinds([table.only(set(others) - set(left_out))], skipped=[by or ""])
-    roles = find_roles(Labelled(features, truth), [], kept=[by] if by else [])
-    roles = roles._replace(groups=group or roles.groups)
-    if roles.groups:
-        truth = replace(truth, groups=groups_of(table, roles.groups))
-
-    checked = truth.take(rows)
+    declared = groups_of(table, group) if group else None
+    belonging = find_belonging([features], [declared])
+    everyone = belonging.sampling(0, np.ones(table.n_rows))
+    sampled = everyone.take(rows)
     if weights is not None and weights[rows].any():
-        checked = replace(checked, weights=weights[rows])
-    labellers = read_labellers(cheap, names, np.arange(table.n_rows), checked, rows)
+        sampled = sampled.with_weights(weights[rows])
+    columns = [Cheap(cheap, name, everyone) for name in cheap.columns]
+    labels = Labels(table.typed(label, rows), sampled, columns, role=f"The label {label!r}")
+    outcome = find_outcome(labels, request.outcome, request.classes)
+    checked = Sample.of(outcome, encode_truth(labels.truth, outcome, repr(label)), sampled)
+    truth = _of_every_row(checked, rows, everyone)
+    counted = truth.without(rows[sampled.weights == 0])
+    roles = find_roles(Labelled(features, counted), [], kept=[by] if by else [])
+    labellers = read_labellers(cheap, names, everyone, checked, rows)
     for labeller in labellers:
         warn_of_abstentions(labeller.name, abstentions(labeller.features, cheap))
-    outcome = truth.outcome
     observed = np.where(truth.weights[:, None] > 0, outcome.observed(truth.y), np.nan)
     guesses = {labeller.name: labeller.guesses(cheap, outcome) for labeller in labellers}
     return AuditInput(
@@ -114,6 +122,8 @@ def check_input(given: Any, request: Request) -> AuditInput:
         auditor=outcome.auditor(observed, guesses),
         features=features,
         roles=roles,
+        group=group or next(iter(id_columns(belonging.joined)), None),
+        joined=belonging.joined,
         left_out=tuple(left_out),
         by=by,
         segments=_segments(_as_read(table, labellers, by), by) if by else {},
@@ -122,23 +132,22 @@ def check_input(given: Any, request: Request) -> AuditInput:
     )
 
 
-def _read_truth(table: Table, label: str, cheap: Table, request: Request) -> Sample:
-    is_checked = is_given(table.columns[label], request.classes)
-    rows = np.flatnonzero(is_checked)
+def _checked_rows(table: Table, label: str, classes: Any) -> np.ndarray:
+    rows = np.flatnonzero(is_given(table.columns[label], classes))
     if len(rows) < FEWEST_LABELS:
         raise ValueError(
             f"Only {len(rows)} rows have a true label in {label!r}. An audit needs at least "
             f"{FEWEST_LABELS}."
         )
-    truth = table.typed(label, rows)
-    everyone = np.arange(table.n_rows)
-    columns = [Cheap(cheap, name, everyone) for name in cheap.columns]
-    labels = Labels(truth, len(rows), columns, role=f"The label {label!r}")
-    outcome = find_outcome(labels, request.outcome, request.classes)
-    y = encode_truth(truth, outcome, repr(label))
-    # A row that nobody checked borrows a label, which its weight of 0 keeps out of everything.
-    borrowed = np.maximum(np.cumsum(is_checked) - 1, 0)
-    return Sample(outcome, y[borrowed], weights=1.0 * is_checked, groups=everyone)
+    return rows
+
+
+def _of_every_row(checked: Sample, rows: np.ndarray, everyone: Sampling) -> Sample:
+    """A row that nobody checked borrows a label, which its weight of 0 keeps out of all."""
+    weights = np.zeros(everyone.n_rows)
+    weights[rows] = 1
+    borrowed = np.searchsorted(rows, np.arange(everyone.n_rows)).clip(max=len(rows) - 1)
+    return Sample.of(checked.outcome, checked.y[borrowed], everyone.with_weights(weights))
 
 
 def _find(table: Table, name: Any, role: str) -> str:

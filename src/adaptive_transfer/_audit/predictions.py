@@ -1,7 +1,5 @@
 """A prediction for every row, from models that have not seen that row's true label."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .._inference.census import Census
@@ -27,8 +25,7 @@ def predict_each_row(
     """
     encoder, rows, opinions, importance = evidence
     sampled = census.rows
-    _, groups = np.unique(census.groups[sampled], return_inverse=True)
-    sample = replace(data.truth.take(sampled), weights=census.weights[sampled], groups=groups)
+    sample = data.truth.take(sampled).with_weights(census.weights[sampled]).renumbered()
     fitter = CandidateFitter(
         encoder=encoder,
         rows=rows.take(sampled),

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .._data.own_columns import LABEL
 from .._report.document import Document
-from .columns import LABEL
 from .fitted import Fitted
 from .text import Wording
 

@@ -5,12 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.features import Feature
+from .._data.own_columns import BASIS, ERROR, LABEL, PICKED, PREDICTED
+from .._data.signal import order_predicts
 from .._data.table import Table
 from .._inference.census import FEWEST_LABELS, Census
+from .._labels.labeller import joint_opinion
+from .._outcomes import Sample, of_numbers
 from .._strings import as_text, fold
-from .columns import BASIS, ERROR, LABEL, PICKED, PREDICTED
 from .inputs import AuditInput
 from .strata import Columns, Stratum, find_strata, uneven_column
+
+ROW_NUMBER = "row number"
 
 _FEWEST_GROUPS = 3  # one to fit a model, one to weight it and one to measure it
 
@@ -30,7 +35,10 @@ def infer_selection(data: AuditInput) -> Selection:
         weights = np.where(data.checked, data.weights, 0)
         _refuse_too_few(data, weights > 0, "have a weight above 0")
     # Even with weights, strata show which rows had no chance of being checked.
-    strata = find_strata(_visible(data), weights > 0, data.truth.groups)
+    visible = _visible(data)
+    if _changes_down_the_table(data, weights > 0):
+        visible.columns[ROW_NUMBER] = np.arange(1.0, len(weights) + 1)
+    strata = find_strata(visible, weights > 0, data.truth.groups)
     places = np.zeros(len(weights), np.int64)
     for place, (_, rows) in enumerate(strata):
         weights[rows] *= len(rows) / (weights[rows].sum() or 1)
@@ -51,7 +59,7 @@ def _refuse_too_few(data: AuditInput, sampled: np.ndarray, which: str) -> None:
         raise ValueError(f"Only {count} true labels {which}. An audit needs {FEWEST_LABELS}.")
     if (count := len(np.unique(data.truth.groups[sampled]))) < _FEWEST_GROUPS:
         raise ValueError(
-            f"The true labels come from only {count} of the groups in {data.roles.groups!r}. "
+            f"The true labels come from only {count} of the groups in {data.group!r}. "
             f"An audit needs {_FEWEST_GROUPS}, and many more for a useful interval."
         )
 
@@ -65,6 +73,18 @@ def _visible(data: AuditInput) -> Table:
     if len(guesses) > 1:
         columns |= data.auditor.agreement(np.array(guesses))
     return Table(columns, data.truth.n_rows)
+
+
+def _changes_down_the_table(data: AuditInput, sampled: np.ndarray) -> bool:
+    """If not, the rows are as good as shuffled, and the top ones are a fair sample."""
+    places = np.arange(float(data.truth.n_rows))
+    scores = joint_opinion(data.labellers, data.cheap)
+    said = np.hstack([scores.stated, scores.predictors])
+    sampling = data.truth.with_weights(np.ones(len(places)))
+    cheap = (
+        Sample.of(of_numbers(column), column, sampling) for column in said.T if np.ptp(column)
+    )
+    return any(order_predicts(places, each) for each in (*cheap, data.truth.without(~sampled)))
 
 
 def _as_read(feature: Feature, table: Table) -> np.ndarray:

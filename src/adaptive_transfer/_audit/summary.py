@@ -6,11 +6,13 @@ import numpy as np
 
 from .._report.assessment import Finding
 from .._report.findings import about_unseen
+from .._report.joins import describe_joins
 from .._report.map_text import describe_conditions
 from .._strings import listed
 from .fitted import Fitted
 from .labellers import describe_labeller
 from .rates import describe_rows, describe_segments, value_of_labels
+from .selection import ROW_NUMBER
 from .strata import uneven_column
 
 _FEW_UNITS = 15  # independent ones
@@ -38,7 +40,7 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
 
 def _sampling(fitted: Fitted) -> dict[str, Any]:
     strata = fitted.selection.strata
-    group = fitted.data.roles.groups
+    group = fitted.data.group
     columns = list(dict.fromkeys(c["feature"] for s in strata for c in s.conditions))
     if fitted.data.weights is not None:
         method = "weights"
@@ -63,6 +65,7 @@ def _sampling(fitted: Fitted) -> dict[str, Any]:
         "assumption": assumption,
         "adjusted_for": columns,
         "group": group,
+        "joined": describe_joins(fitted.data.joined, ["rows"]),
         "strata": [
             {
                 "conditions": cell,
@@ -87,6 +90,10 @@ def _about_sampling(fitted: Fitted) -> list[Finding]:
             f"table is unknown, and there are bounds in place of estimates.{span} Check some "
             "of those rows at random."
         )
+        if any(c["feature"] == ROW_NUMBER for cell in empty for c in cell):
+            message += (
+                " The labels change down the table, so one part cannot stand for another."
+            )
         columns = list(dict.fromkeys(c["feature"] for cell in empty for c in cell))
         found.append(Finding("unchecked stratum", tuple(columns), message))
     if n_picked := int(data.checked.sum()) - len(census.rows):
@@ -101,11 +108,11 @@ def _about_sampling(fitted: Fitted) -> list[Finding]:
         )
         found.append(Finding("picked rows", (), message))
     n_groups = len(np.unique(census.groups[census.rows]))
-    if data.roles.groups and n_groups < _FEW_UNITS:
+    if data.group and n_groups < _FEW_UNITS:
         message = (
             f"The true labels come from only {n_groups} groups, so the intervals are rough."
         )
-        found.append(Finding("few groups", (data.roles.groups,), message))
+        found.append(Finding("few groups", (data.group,), message))
     if (size := census.size) < _FEW_UNITS < len(census.rows) / 2:
         message = (
             f"A few checked rows stand for most of the table: their weights leave {size:.0f} "

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._inference.intervals import Interval
 from .._outcomes import Auditor, Outcome, figure
 from .._report.map_text import describe_conditions
-from .._report.text import in_brackets, list_lines, reading_lines, table_lines, wrap
+from .._report.text import in_brackets, join_lines, list_lines, reading_lines, table_lines, wrap
 
 _MOST_CONFUSIONS = 3  # of one labeller, in sentences
 _MOST_CHEAP_COLUMNS = 3  # More labellers are shown as their range.
@@ -59,6 +59,7 @@ class Wording(NamedTuple):
         return [
             *lines,
             *reading_lines(self.data),
+            *join_lines(self.data["sampling"]["joined"]),
             *list_lines("Worth a look", messages, len(messages)),
         ]
 

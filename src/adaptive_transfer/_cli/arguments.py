@@ -72,7 +72,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--proxy-feature": _columns("cheap labels or scores that are known at prediction"),
     "--cheap": _columns("cheap labels or scores", required=True),
-    "--weight": _column("sampling weights of the labelled rows"),
+    "--weight": _column("sampling weights, in each file that has this column"),
     "--group": _column("ids, such as patients, that may repeat"),
     "--time": _column("when each row was observed; the report then measures on later rows"),
     "--by": _column("give figures for each value of this column too"),
@@ -123,7 +123,8 @@ _COMMANDS: dict[str, tuple[str, str, dict[str, Any]]] = {
     ),
     "evaluate": (
         "check a model on new rows; the status is 3 if there are findings",
-        "model file --label --by --threshold --report --json --encoding --jobs",
+        "model file --label --by --weight --group --threshold --report --json "
+        "--encoding --jobs",
         {"--label": _column("the true label, if the file has it")},
     ),
     "audit": (

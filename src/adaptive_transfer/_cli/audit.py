@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._audit.api import audit
-from .._audit.columns import is_written
+from .._data.own_columns import is_written
 from .._data.table import Table
 from .._files import (
     STANDARD_STREAM,

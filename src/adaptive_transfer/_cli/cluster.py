@@ -8,6 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 import pyarrow.parquet as pq
 
+from .._data.own_columns import DRAWN_WEIGHT
 from .._data.table import gaps, is_missing
 from .._files import find_column, find_parts, read_partition
 from .._strings import as_text
@@ -57,6 +58,9 @@ class ParquetFolder:
         }
         if options.group and (group := find_column(options.group, frame.columns)):
             arguments["groups_source"] = frame[group]
+        if weight := find_column(options.weight or DRAWN_WEIGHT, frame.columns):
+            say(f"The source {self.folder} is weighted by {weight!r}.")
+            arguments["sample_weight_source"] = frame[weight]
         return arguments
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
+from .._data.own_columns import is_written
 from .._estimators.persistence import contents_of, load
 from .._estimators.transfer import TransferClassifier, TransferRegressor
 from .._labels.truth import respell
 from .._model_file import Contents, describe_old_rows, is_model_file, write_model
-from .._outcomes import Outcome
+from .._outcomes import Outcome, Sample
 from .._report.report import Report
 from .._strings import listed
 from .labels import find_positive
@@ -70,7 +71,7 @@ def make_classifier(options: Namespace, **parameters: Any) -> Any:
 
 def _estimator(options: Namespace, given: FitInput, models: dict[str, Any]) -> Any:
     if options.method == "paper" and (
-        given.truth.kind == "number" or "sample_weight" in given.arguments
+        given.truth.kind == "number" or any("weight" in name for name in given.arguments)
     ):
         raise ValueError("--method paper takes only two classes, and no weights.")
     parameters = {
@@ -97,12 +98,13 @@ def _load_source(path: Any, options: Namespace) -> Any:
 
 def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Contents:
     """With what only the command knows."""
-    outcome = contents.model.outcome
-    y = contents.assessment.sample.y if options.target else _source_y(given, outcome)
+    sample = contents.assessment.sample
+    if not options.target:
+        sample = Sample.simple(sample.outcome, _source_y(given, sample.outcome))
     files = tuple(path.name for path in (*options.target, *options.source))
     return contents._replace(
         assessment=replace(contents.assessment, files=files),
-        positive=find_positive(outcome, y, options.positive),
+        positive=find_positive(sample, options.positive),
         roles={"label": options.label, "weight": options.weight},
     )
 
@@ -126,13 +128,13 @@ def _describe(model: Any, outcome: Outcome) -> None:
 
 def _check_options(options: Namespace) -> None:
     of_the_target = {
-        "--weight": options.weight,
         "--time": options.time,
         "--proxy-feature": options.proxy_feature,
         "--source-positive": options.source_positive,
     }
     beyond_the_paper = of_the_target | {
         "--source-positive": None,
+        "--weight": options.weight,
         "--classes": options.classes,
         "--group": options.group,
         "--scheduler": options.scheduler,
@@ -150,6 +152,10 @@ def _check_options(options: Namespace) -> None:
     tables = [path for path in options.source if not is_model_file(path)]
     if (options.source_label or options.source_positive) and not tables:
         raise ValueError("--source-label and --source-positive need a table in --source.")
+    if written := list(filter(is_written, options.source_label)) * bool(options.target):
+        raise ValueError(
+            f"--source-label cannot be {written[0]!r}: an audit wrote it from the true labels."
+        )
     if options.scheduler and (len(tables) != 1 or options.source_label[1:]):
         raise ValueError("--scheduler needs exactly one table in --source, with one label.")
     if options.source_label[1:] and tables[1:]:

@@ -19,7 +19,7 @@ from .._labels.truth import (
     kind_of_outcome,
     respell,
 )
-from .._outcomes import Outcome, of_classes
+from .._outcomes import Sample, of_classes
 from .._strings import as_text
 
 _OPPOSITES = {0: 1, 1: 0, "no": "yes", "yes": "no", "false": "true", "true": "false"}
@@ -102,7 +102,9 @@ def in_targets_words(column: np.ndarray, truth: Truth, options: Namespace) -> np
     if len(classes) != 2:
         raise ValueError(f"--source-positive needs a target of two classes, not {classes[:5]}.")
     outcome = of_classes(np.array(sorted(classes), object))
-    positive = find_positive(outcome, encode_truth(labels, outcome), options.positive)
+    positive = find_positive(
+        Sample.simple(outcome, encode_truth(labels, outcome)), options.positive
+    )
     assert positive is not None
     distinct, numbers = factorize(spelled(column))
     is_positive = [Naming([options.source_positive])(text) == 0 for text in distinct]
@@ -118,9 +120,10 @@ def in_targets_words(column: np.ndarray, truth: Truth, options: Namespace) -> np
     return np.array([*meanings, None], object)[numbers]
 
 
-def find_positive(outcome: Outcome, y: np.ndarray, named: str | None) -> int | None:
+def find_positive(sample: Sample, named: str | None) -> int | None:
     """The class that is `named`, or else the usual one. None unless there are two."""
-    usual = outcome.usual_positive(y)
+    outcome = sample.outcome
+    usual = outcome.usual_positive(sample.y, sample.weights)
     if named is None:
         return usual
     if usual is None:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.own_columns import DRAWN_WEIGHT
+from .._data.prose import is_prose
 from .._data.table import Table, factorize, gaps
 from .._files import find_column, read_header
 from .._labels.features import numbers_of
 from .._notation.numerals import PLAIN_NUMBER
 from .labels import Truth, in_targets_words, join_labels, read_files, read_truth, whole_numbers
 from .terminal import say
-
-DRAWN_WEIGHT = "sample_weight"  # the column that `atl suggest` adds
 
 Columns = dict[str, np.ndarray]
 
@@ -39,6 +39,11 @@ class File(NamedTuple):
                 f"{self.path} has no column {name!r}. It has {list(self.columns)[:20]}."
             )
         return self.columns[found][self.rows]
+
+    def weights(self, name: str) -> np.ndarray:
+        if (values := self.column(name)).dtype.kind != "f":
+            raise ValueError(f"The weights in {name!r} must be a column of numbers.")
+        return values
 
     def complete(self, name: str, values: np.ndarray | None = None) -> np.ndarray:
         values = self.column(name) if values is None else values
@@ -81,7 +86,10 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
     elif not targets:  # They name the classes, so whole numbers must be those.
         theirs = np.split(whole_numbers(join_labels(theirs)), ends)
 
-    collection = filter(None, [options.weight, options.group, options.time])
+    if options.weight and not options.scheduler:
+        _require_weights([*targets, *sources], options.weight)
+    group = None if _is_prose([*targets, *sources], options.group) else options.group
+    collection = filter(None, [options.weight, group, options.time])
     roles = [options.label, *names, DRAWN_WEIGHT, *collection]
     arguments: dict[str, Any] = {"X": None, "y": None}
     proxies: list[str] = []
@@ -93,6 +101,8 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
     if options.scheduler:
         features = list(X.columns) if targets else []
         arguments |= folder.arguments(theirs[0], features, roles, options)
+        if options.weight and not any("weight" in name for name in arguments):
+            raise ValueError(f"No file has the column {options.weight!r} of --weight.")
     elif len(names) > 1:
         arguments |= _source_arguments(sources, roles, options)
         arguments["y_source"] = dict(zip(names, theirs, strict=True))
@@ -182,23 +192,50 @@ def _collection(files: list[File], options: Namespace) -> dict[str, np.ndarray]:
     }
     if "time" in found and found["time"].dtype == object:
         raise ValueError(f"--time {options.time!r} must be a column of dates or numbers.")
-    if options.weight or any(file.has(DRAWN_WEIGHT) for file in files):
+    if any(file.has(options.weight) or file.has(DRAWN_WEIGHT) for file in files):
         if not options.weight:
             say(f"The rows are weighted by {DRAWN_WEIGHT!r}, and by 1 where it is blank.")
         found["sample_weight"] = np.concatenate([_weights(file, options) for file in files])
     return found
 
 
+def _require_weights(files: list[File], name: str) -> None:
+    if not any(file.has(name) for file in files):
+        files[0].column(name)
+
+
+def _is_prose(files: list[File], name: str | None) -> bool:
+    """Text that names the groups is still a feature."""
+    holders = (file.column(str(name)) for file in files if file.has(name))
+    return any(is_prose(Table({"": values}, len(values)), "") for values in holders)
+
+
 def _weights(file: File, options: Namespace) -> np.ndarray:
     """A row from `atl suggest` has its own weight. Any other has that of --weight, or 1."""
     name = None if find_column(DRAWN_WEIGHT, [options.weight or ""]) else options.weight
-    weights = np.full(len(file.column(options.label)), np.nan if name else 1.0)
-    for column in (name, DRAWN_WEIGHT):
-        if column and (file.has(column) or (column == name and not file.has(DRAWN_WEIGHT))):
-            if (values := file.column(column)).dtype.kind != "f":
-                raise ValueError(f"The weights in {column!r} must be a column of numbers.")
-            weights = np.where(np.isnan(values), weights, values)
+    if name and not (file.has(name) or file.has(DRAWN_WEIGHT)):
+        raise ValueError(
+            f"{file.path} has no column {name!r}, so its rows cannot be weighted beside those "
+            "of the other --target."
+        )
+    weights = np.full(file.n_rows, np.nan if name else 1.0)
+    for column in filter(file.has, (name, DRAWN_WEIGHT)):
+        values = file.weights(str(column))
+        weights = np.where(np.isnan(values), weights, values)
     return file.complete(name or DRAWN_WEIGHT, weights)
+
+
+def _source_weights(file: File, options: Namespace) -> np.ndarray | None:
+    """In a file that is a target too, weights with blanks are of its labelled rows alone."""
+    name = options.weight or DRAWN_WEIGHT
+    if not file.has(name):
+        return None
+    weights = file.weights(name)
+    if np.isnan(weights).any() and (file.path in options.target or not options.weight):
+        say(f"The source {file.path} is not weighted: {name!r} is blank in some of its rows.")
+        return None
+    say(f"The source {file.path} is weighted by {name!r}.")
+    return file.complete(name, weights)
 
 
 def _source_arguments(
@@ -211,6 +248,11 @@ def _source_arguments(
         arguments["source_names"] = np.array([names[f.path] for f in files], object).repeat(
             sizes
         )
+    weights = [_source_weights(file, options) for file in files]
+    if any(each is not None for each in weights):
+        pairs = zip(weights, sizes, strict=True)
+        filled = [np.ones(n_rows) if each is None else each for each, n_rows in pairs]
+        arguments["sample_weight_source"] = np.concatenate(filled)
     if any(file.has(options.group) for file in files):
         arguments["groups_source"] = np.concatenate(
             [

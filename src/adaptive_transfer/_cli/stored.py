@@ -9,8 +9,9 @@ import numpy as np
 
 from .._data.novelty import NoveltyTally
 from .._data.table import Table
-from .._files import stream_table
+from .._files import find_column, read_header, stream_table
 from .._model_file import read_model
+from .._people.belonging import compared_columns
 from .._threads import serial_blas
 from .terminal import progress, say
 
@@ -26,7 +27,7 @@ class StoredModel:
         self.model = contents.model
         self.roles = contents.roles
         sample = contents.assessment.sample
-        positive = sample.outcome.usual_positive(sample.y)
+        positive = sample.outcome.usual_positive(sample.y, sample.weights)
         threshold = getattr(options, "threshold", None)
         if threshold and positive is None:
             raise ValueError("--threshold is only for a model of two classes.")
@@ -40,13 +41,20 @@ class StoredModel:
         cheap = [feature.name for feature in self.model.features if feature.is_cheap_label]
         return {**self.model.columns, **dict.fromkeys(cheap, "label")}
 
+    def kinds_with_ids(self, path: Path) -> dict[str, str]:
+        """With those of the fit's ids that a file has."""
+        header = read_header(path, self.options.encoding)
+        ids = [name for name in compared_columns(self.model) if find_column(name, header)]
+        return dict.fromkeys(ids, "category") | self.kinds
+
     def stream(
-        self, path: Path, keep: Sequence[str] = ()
+        self, path: Path, keep: Sequence[str] = (), with_ids: bool = False
     ) -> Iterator[tuple[Table, np.ndarray, dict[str, Any]]]:
         """Batches of a file's features, the model's means for them, and the kept columns."""
         tally = NoveltyTally(self.model.features)
         n_rows = 0
-        batches = stream_table(path, self.kinds, keep=keep, encoding=self.options.encoding)
+        kinds = self.kinds_with_ids(path) if with_ids else self.kinds
+        batches = stream_table(path, kinds, keep=keep, encoding=self.options.encoding)
         with progress("Predicting") as bar, serial_blas():
             for features, kept in batches:
                 table = Table(features, len(next(iter((features | kept).values()))))

@@ -4,37 +4,57 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.table import gaps
+from .._data.own_columns import DRAWN_WEIGHT
+from .._data.table import Table, gaps, is_missing
 from .._files import find_column, read_header, stream_table, write_table
 from .._labels.spelling import label_key
+from .._people.belonging import comparable, compared_columns, find_belonging
 from .._strings import as_text
 from .._target.suggestion import draw_informative
 from .outputs import check_outputs
-from .samples import DRAWN_WEIGHT
 from .stored import StoredModel
 from .terminal import say
+
+
+class _Survey(NamedTuple):
+    """The rows of a file."""
+
+    table: Table
+    spread: np.ndarray  # how uncertain each one's label is
+    labelled: np.ndarray
+    weights: np.ndarray  # of those that are
 
 
 def run(options: Namespace) -> None:
     check_outputs([options.out], [options.model, options.file, *options.rounds])
     stored = StoredModel(options)
     names = read_header(options.file, options.encoding)
-    spread, labelled, weights = _survey(stored, options.file)
+    _refuse_to_lose_labels(options, names)
+    pool = _survey(stored, options.file)
+    labelled = pool.labelled.copy()
+    weights = pool.weights
     if len(labelled) and labelled.all():
         say(f"Every row of {options.file} has a label, so those are taken to be cheap ones.")
         labelled[:] = False
         weights = weights[:0]
+    done = []
     for path in options.rounds:
-        earlier, done, their_weights = _survey(stored, path)
-        labelled[_find_again(stored, path, earlier, done, spread, labelled)] = True
-        weights = np.r_[weights, their_weights]
-    open_rows = np.flatnonzero(~labelled)
+        earlier = _survey(stored, path)
+        labelled[_find_again(stored, path, earlier, pool.spread, labelled)] = True
+        weights = np.r_[weights, earlier.weights]
+        done.append(earlier.table.take(earlier.labelled))
+    belonging = find_belonging([pool.table, *done])
+    copies, of_rounds = np.split(belonging.copies, [len(labelled)])
+    open_rows = np.flatnonzero(~np.isin(copies, np.r_[copies[labelled], of_rounds]))
     drawn, relative = draw_informative(
-        spread[open_rows], options.count, np.random.RandomState(options.seed)
+        pool.spread[open_rows],
+        [belonging.people[open_rows], copies[open_rows]],
+        options.count,
+        np.random.RandomState(options.seed),
     )
     # On average a new label counts for as much as an earlier one.
     rows = open_rows[drawn]
@@ -47,12 +67,42 @@ def run(options: Namespace) -> None:
     say("Label these rows, and give them to atl fit as one more --target.")
 
 
-def _survey(stored: StoredModel, path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's uncertainty and whether it has a label, and the weights of those that do."""
-    encoding = stored.options.encoding
-    spread = np.concatenate(
-        [stored.model.deviations(t, means) for t, means, _ in stored.stream(path)]
+def _refuse_to_lose_labels(options: Namespace, names: list[str]) -> None:
+    """An earlier draw may be replaced only while its rows are just as the pool has them."""
+    out = options.out
+    if not out or not out.is_file() or not out.stat().st_size:
+        return
+
+    def rows(path: Path, names: list[str]) -> Iterator[tuple[str, ...]]:
+        for _, columns in stream_table(path, {}, keep=names, encoding=options.encoding):
+            yield from _cells(columns)
+
+    own = [n for n in read_header(out, options.encoding) if not find_column(n, [DRAWN_WEIGHT])]
+    is_of_pool = own and all(find_column(name, names) for name in own)
+    if not is_of_pool or set(rows(out, own)).difference(rows(options.file, own)):
+        raise ValueError(
+            f"{out} holds labels or other values that {options.file} does not, which would "
+            "be lost. Choose another --out, and name this file after the pool, as a round."
+        )
+
+
+def _cells(columns: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    texts = (
+        ["" if is_missing(v) else as_text(v) for v in c.tolist()] for c in columns.values()
     )
+    return zip(*texts, strict=True)
+
+
+def _survey(stored: StoredModel, path: Path) -> _Survey:
+    encoding = stored.options.encoding
+    model = stored.model
+    tables = []
+    spreads = []
+    for table, means, _ in stored.stream(path, with_ids=True):
+        tables.append(table.only(compared_columns(model)).columns)
+        spreads.append(model.deviations(table, means))
+    spread = np.concatenate(spreads)
+    columns = {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
     header = read_header(path, encoding)
 
     def read(name: str | None, kind: str) -> np.ndarray:
@@ -63,24 +113,25 @@ def _survey(stored: StoredModel, path: Path) -> tuple[np.ndarray, np.ndarray, np
 
     labelled = ~gaps(read(stored.roles.get("label"), "category"))
     drawn, given = (read(name, "number") for name in (DRAWN_WEIGHT, stored.roles.get("weight")))
-    return (
-        spread,
-        labelled,
-        np.nan_to_num(np.where(np.isnan(drawn), given, drawn), nan=1)[labelled],
+    return _Survey(
+        table=comparable(Table(columns, len(spread)), model),
+        spread=spread,
+        labelled=labelled,
+        weights=np.nan_to_num(np.where(np.isnan(drawn), given, drawn), nan=1)[labelled],
     )
 
 
 def _find_again(
     stored: StoredModel,
     path: Path,
-    earlier: np.ndarray,
-    done: np.ndarray,
+    earlier: _Survey,
     spread: np.ndarray,
     taken: np.ndarray,
 ) -> list[int]:
     """The rows of the pool that an earlier round has labelled.
 
-    A copy has the very same uncertainty. Among rows that tie, it has the most cells alike.
+    This finds them even where the columns are too coarse to show copies. Such a row has the
+    very same uncertainty. Among rows that tie, it has the most cells alike.
     """
     pool = stored.options.file
     encoding = stored.options.encoding
@@ -89,17 +140,19 @@ def _find_again(
 
     def cells(file: Path, rows: np.ndarray) -> Iterator[set[tuple[str, Any]]]:
         for columns, _ in _pick(file, names, rows, encoding):
-            texts = [
-                [label_key(as_text(v)) for v in column.tolist()] for column in columns.values()
-            ]
-            yield from (set(zip(names, row, strict=True)) for row in zip(*texts, strict=True))
+            yield from (
+                set(zip(names, map(label_key, row), strict=True)) for row in _cells(columns)
+            )
 
+    done = earlier.labelled
     alike: dict[float, dict[int, set[tuple[str, Any]]]] = defaultdict(dict)
-    candidates = np.flatnonzero(np.isin(spread, earlier[done]) & ~taken)
+    candidates = np.flatnonzero(np.isin(spread, earlier.spread[done]) & ~taken)
     for row, values in zip(candidates.tolist(), cells(pool, candidates), strict=True):
         alike[spread[row]][row] = values
     found = []
-    for key, values in zip(earlier[done], cells(path, np.flatnonzero(done)), strict=True):
+    for key, values in zip(
+        earlier.spread[done], cells(path, np.flatnonzero(done)), strict=True
+    ):
         if ties := alike[key]:
             found.append(
                 max((len(theirs & values), -row, row) for row, theirs in ties.items())[2]

@@ -49,7 +49,7 @@ class Encoder:
         role: str = "X",
         fewest: int = FEWEST_ROWS,
     ) -> "Encoder":
-        """Describe the columns that are not `left_out`. A level needs `fewest` groups."""
+        """Describe the columns that are not `left_out`. A level needs `fewest` people."""
         if len(sample.rows) < sample.n_rows:
             table = table.take(sample.rows)
             sample = sample.take(sample.rows)
@@ -66,8 +66,7 @@ class Encoder:
             if name in reasons:
                 continue
             if kind in WIDE_LEARNERS:
-                groups = sample.groups if kind == "text" else sample.people
-                found: Any = WIDE_LEARNERS[kind](name, table, groups)
+                found: Any = WIDE_LEARNERS[kind](name, table, sample.people)
             else:
                 found = learn_feature(name, table, sample, role, fewest)
             if isinstance(found, str):
@@ -95,6 +94,11 @@ class Encoder:
     @property
     def categorical(self) -> np.ndarray:
         return np.array([feature.kind == "category" for feature in self.features], bool)
+
+    def texts(self, rows: Rows) -> dict[str, Any]:
+        """The block of each column of text."""
+        pairs = zip(self.wide, rows.blocks, strict=True)
+        return {feature.name: block for feature, block in pairs if feature.kind == "text"}
 
     def narrowed(self, rows: Rows, reasons: Mapping[str, str]) -> tuple["Encoder", Rows]:
         """Without some wide columns, in the encoder and in what it has made."""

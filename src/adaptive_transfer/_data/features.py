@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._inference.sampling import Sampling
-from .._inference.summaries import FEWEST_ROWS, Profile, count_groups
+from .._inference.summaries import FEWEST_ROWS, Profile, are_enough, count_groups
 from .._strings import as_text, fold
 from .table import Kind, Table, gaps, kind_of
 from .written import parse
@@ -20,7 +20,7 @@ LARGEST_VALUE = 1e150  # Beyond this, squared distances overflow.
 MOST_LEVELS = 100_000
 
 CONSTANT = "is constant"
-TOO_THIN = f"has too few values that occur in {FEWEST_ROWS} rows"
+TOO_THIN = f"has too few values that {FEWEST_ROWS} people have"
 
 _EPOCH = np.datetime64(0, "us")
 _DAY = np.timedelta64(1, "D")
@@ -39,6 +39,11 @@ class Feature:
     profile: Profile | None = None
 
     is_cheap_label: ClassVar[bool] = False
+
+    @property
+    def n_codes(self) -> int:
+        """Of a category, with the one for any other level. Otherwise 0."""
+        return len(self.levels) + 1 if self.kind == "category" else 0
 
     def encode(self, table: Table, role: str) -> np.ndarray:
         codes = self.read(table, role)
@@ -112,27 +117,34 @@ def refuse_huge(values: np.ndarray, where: str) -> None:
 def learn_feature(
     name: str, table: Table, sample: Sampling, role: str, fewest: int
 ) -> Feature | str:
-    """A column's feature, or the reason to leave it out. A level needs `fewest` groups."""
+    """A column's feature, or the reason to leave it out. A level needs `fewest` people."""
     if (kind := kind_of(table.columns[name])) is None:
         return CONSTANT
     feature = Feature(name, kind)
     if kind == "category":
         feature = learn_levels(name, table, sample.people, fewest)
     codes = feature.read(table, role)
-    n_gaps = int(np.isnan(codes).sum())
-    if len(codes) - n_gaps < fewest or (kind == "category" and not feature.levels):
+    is_gap = np.isnan(codes)
+    people = sample.people
+    if not are_enough(people[~is_gap], fewest) or (kind == "category" and not feature.levels):
         return TOO_THIN
-    if not n_gaps and np.all(codes == codes[0]):
+    if np.all(codes == codes[0]):
         return CONSTANT
-    n_codes = len(feature.levels) + 1 if kind == "category" else 0
-    profile = Profile.of(codes, sample.weights, sample.size, n_codes)
+    n_codes = feature.n_codes
+    profile = Profile.of(codes, sample, n_codes)
+    usual = 0 if n_codes else profile.values[len(profile.values) // 2]
+    has_gaps = are_enough(people[is_gap], fewest)
+    # The weight of a column in which only a few people differ would describe those few.
+    if fewest >= FEWEST_ROWS and not (
+        has_gaps or are_enough(people[(codes != usual) & ~is_gap])
+    ):
+        return TOO_THIN
     # A booster would read a gap that it has not met as 0, wherever that may lie.
-    median = profile.values[len(profile.values) // 2]
-    fill = median if n_gaps < fewest and not n_codes else np.nan
-    return replace(feature, has_gaps=n_gaps >= fewest, fill=fill, profile=profile)
+    fill = np.nan if has_gaps or n_codes else usual
+    return replace(feature, has_gaps=has_gaps, fill=fill, profile=profile)
 
 
-def learn_levels(name: str, table: Table, groups: np.ndarray, fewest: int) -> Feature:
+def learn_levels(name: str, table: Table, people: np.ndarray, fewest: int) -> Feature:
     """Spellings that fold alike are one level, named by the commonest of them."""
     distinct, numbers = table.factors(name)
     present = numbers >= 0
@@ -140,7 +152,7 @@ def learn_levels(name: str, table: Table, groups: np.ndarray, fewest: int) -> Fe
     keys, merged = np.unique(
         np.array([fold(text) for text in distinct], object), return_inverse=True
     )
-    sizes = count_groups(merged[numbers[present]], groups[present], len(keys))
+    sizes = count_groups(merged[numbers[present]], people[present], len(keys))
     names: dict[int, str] = {}
     for number in sorted(
         np.flatnonzero(sizes[merged] >= fewest), key=lambda n: (-counts[n], distinct[n])

@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inference.summaries import are_enough
 from .features import Feature
 
 _FULL_WIDTH = 40  # columns. A wider table gets fewer splits in each.
@@ -101,11 +103,21 @@ class Splits(NamedTuple):
         features: tuple[Feature, ...],
         most_per_column: int,
         relevance: np.ndarray | None = None,
+        people: np.ndarray | None = None,
     ) -> "Splits":
-        """A column's prior is its relevance, shared evenly among its splits."""
+        """A column's prior is its relevance, shared evenly among its splits.
+
+        Given each row's person, no split sets too few of them apart.
+        """
         affordable = _FULL_WIDTH * most_per_column // max(len(features), 1)
         per_column = int(np.clip(affordable, 1, most_per_column))
         conditions, passes = propose_splits(codes, features, per_column)
+        if people is not None:
+            is_safe = [
+                are_enough(people[side]) and are_enough(people[~side]) for side in passes
+            ]
+            conditions = list(compress(conditions, is_safe))
+            passes = passes[is_safe]
         columns = np.array([condition.column for condition in conditions], np.int64)
         prior = (1 if relevance is None else relevance[columns]) / np.bincount(columns)[columns]
         return cls(conditions, passes, np.log(prior / (prior.sum() or 1)))

@@ -1,8 +1,11 @@
 """Codes to a *design*: columns on one scale, for distances and linear models."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+
+from .._inference.summaries import are_enough
 
 MOST_INDICATORS = 24  # per categorical feature
 _BLOCK_ROWS = 4096
@@ -24,8 +27,16 @@ class Scaler:
     limit: float  # in standard deviations, at which numbers are clipped
 
     @classmethod
-    def learn(cls, codes: np.ndarray, categorical: np.ndarray, limit: float = 1e6) -> "Scaler":
-        codes = codes[:: len(codes) // _MOST_ROWS_READ + 1]
+    def learn(
+        cls,
+        codes: np.ndarray,
+        categorical: np.ndarray,
+        limit: float = 1e6,
+        people: np.ndarray | None = None,
+    ) -> "Scaler":
+        """Given each row's person, no indicator marks too few of them."""
+        some = slice(None, None, len(codes) // _MOST_ROWS_READ + 1)
+        codes = codes[some]
         numbers = []
         centres = []
         scales = []
@@ -45,6 +56,11 @@ class Scaler:
                 numbers.append(column)
                 centres.append(usable.mean())
                 scales.append(usable.std() if np.ptp(usable) > 1e-150 else 1.0)
+            if people is not None:
+                marks = (np.isnan(values) if np.isnan(at) else values == at for at in found)
+                found = list(
+                    compress(found, [are_enough(people[some][each]) for each in marks])
+                )
             marked += [column] * len(found)
             levels += found
         origins = np.array(numbers + marked, np.int64)

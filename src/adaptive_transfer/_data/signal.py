@@ -44,11 +44,11 @@ def spelling_predicts(table: Table, name: str, sample: Sample) -> bool:
         return False
     table = Table({name: table.columns[name][rows]}, len(rows))
     sample = sample.take(rows)
-    feature = TextFeature.learn(name, table, sample.groups)
+    feature = TextFeature.learn(name, table, sample.people)
     if isinstance(feature, str):
         return False
     residuals = sample.weights[:, None] * (sample.response - sample.average(sample.response))
-    return association(feature.encode(table, "X"), residuals, sample.groups) > _SURE
+    return association(feature.encode(table, "X"), residuals, sample.people) > _SURE
 
 
 def hidden_numbers(table: Table, name: str) -> np.ndarray:
@@ -88,9 +88,10 @@ def association(block: Any, residuals: np.ndarray, groups: np.ndarray) -> float:
 
 
 def _one_row_each(values: np.ndarray, is_present: np.ndarray, sample: Sample) -> np.ndarray:
-    """A value's rows may be one person's, who has one label."""
+    """Of each value and of each person: a value's rows may be one person's, with one label."""
     rows = sample.rows[is_present[sample.rows]]
-    return rows[np.unique(values[rows], return_index=True)[1]]
+    rows = rows[np.unique(values[rows], return_index=True)[1]]
+    return rows[np.sort(np.unique(sample.people[rows], return_index=True)[1])]
 
 
 def _numbers_in(cell: str) -> tuple[float, float]:

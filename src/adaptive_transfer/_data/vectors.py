@@ -42,8 +42,9 @@ def present(vector: np.ndarray) -> np.ndarray:
     return as_whole(found.astype(float)) if Decimal in types else np.array(found.tolist())
 
 
-def refuse_gaps(vector: np.ndarray, role: str) -> np.ndarray:
+def refuse_gaps(vector: np.ndarray, role: str, among: np.ndarray | bool = True) -> np.ndarray:
     absent = ~np.isfinite(vector) if vector.dtype.kind == "f" else gaps(vector)
+    absent &= among
     if absent.any():
         row = absent.argmax()
         raise ValueError(f"{role} has no usable value at row {row}: {vector[row]}.")
@@ -61,3 +62,31 @@ def refuse_other_order(values: Any, role: str, X: Any, table_role: str) -> None:
             f"{role} has the index of {table_role} in another order. Pass "
             f"{role}.loc[{table_role}.index], or {role}.to_numpy() to pair rows by position."
         )
+
+
+def as_weights(values: Any, role: str, n_rows: int, table_role: str) -> np.ndarray:
+    """Sampling weights, scaled so that the largest is 1."""
+    if values is None or not n_rows:
+        return np.ones(n_rows)
+    weights = check_weights(values, role, n_rows, table_role)
+    if not weights.any():
+        raise ValueError(f"Every {role} is zero; at least one must be positive.")
+    # Rounded, so that weights on another scale give the very same model.
+    return (weights / weights.max()).astype(np.float32).astype(float)
+
+
+def check_weights(
+    values: Any, role: str, n_rows: int, table_role: str, among: np.ndarray | bool = True
+) -> np.ndarray:
+    """Only the rows `among` some must have one."""
+    if np.ndim(np.asarray(values)) != 1:
+        raise ValueError(f"{role} must hold one number for each row.")
+    vector = refuse_gaps(as_vector(values, role, n_rows, table_role), role, among)
+    try:
+        weights = vector.astype(float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{role} must hold numbers. {error}") from None
+    if (weights < 0).any():
+        row = np.argmax(weights < 0)
+        raise ValueError(f"{role} is negative at row {row}: {weights[row]}.")
+    return weights

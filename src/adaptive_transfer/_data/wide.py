@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.summaries import FEWEST_ROWS, count_groups
+from .._inference.summaries import FEWEST_ROWS, are_enough, count_groups
 from .._strings import as_text, fold
 from .features import TOO_THIN, refuse_huge
 from .table import Kind, Table, gaps, kind_of
@@ -58,11 +58,11 @@ class TextFeature:
     kind = "text"
 
     @classmethod
-    def learn(cls, name: str, table: Table, groups: np.ndarray) -> "TextFeature | str":
-        """Only n-grams of several distinct texts and groups are kept."""
+    def learn(cls, name: str, table: Table, people: np.ndarray) -> "TextFeature | str":
+        """Only n-grams of several distinct texts and people are kept."""
         distinct, numbers = table.factors(name)
         firsts = np.unique(numbers, return_index=True)[1][-len(distinct) :]
-        pairs = zip(distinct, groups[firsts], strict=True)
+        pairs = zip(distinct, people[firsts], strict=True)
         group_of = {fold(text[:_MOST_CHARACTERS]): g for text, g in pairs}
         texts = sorted(group_of)[:: len(group_of) // _MOST_TEXTS_READ + 1]
         owners = np.array([group_of[text] for text in texts])
@@ -87,20 +87,25 @@ class VectorFeature:
     """An embedding. Its dimensions keep their relative sizes, and a gap is the centre."""
 
     name: str
-    centre: np.ndarray
+    centre: np.ndarray  # NaN for a dimension that too few people fill, which is not read
     scale: float
 
     kind = "vector"
 
     @classmethod
-    def learn(cls, name: str, table: Table, groups: np.ndarray) -> "VectorFeature | str":
+    def learn(cls, name: str, table: Table, people: np.ndarray) -> "VectorFeature | str":
         vectors = table.columns[name]
         refuse_huge(vectors, f"Column {name!r}")
         whole = ~np.isnan(vectors).any(axis=1)
-        if len(np.unique(groups[whole])) < FEWEST_ROWS:
+        if not are_enough(people[whole]):
             return TOO_THIN
+        vectors = vectors[whole]
+        people = people[whole]
+        is_shared = np.array([are_enough(people[is_set]) for is_set in (vectors != 0).T])
         return cls(
-            name, vectors[whole].mean(axis=0), np.sqrt(vectors[whole].var(axis=0).sum()) or 1.0
+            name,
+            centre=np.where(is_shared, vectors.mean(axis=0), np.nan),
+            scale=np.sqrt(vectors.var(axis=0)[is_shared].sum()) or 1.0,
         )
 
     def encode(self, table: Table, role: str) -> np.ndarray:
@@ -120,7 +125,7 @@ class VectorFeature:
 
 @dataclass(frozen=True)
 class SparseFeature:
-    """The columns of a sparse matrix that several rows fill."""
+    """The columns of a sparse matrix that several people fill."""
 
     name: str
     columns: np.ndarray
@@ -129,11 +134,11 @@ class SparseFeature:
     kind = "sparse"
 
     @classmethod
-    def learn(cls, name: str, table: Table, groups: np.ndarray) -> "SparseFeature | str":
+    def learn(cls, name: str, table: Table, people: np.ndarray) -> "SparseFeature | str":
         matrix = table.columns[name]
         rows, columns = matrix.nonzero()
         kept = np.flatnonzero(
-            count_groups(columns, groups[rows], matrix.shape[1]) >= FEWEST_ROWS
+            count_groups(columns, people[rows], matrix.shape[1]) >= FEWEST_ROWS
         )
         if not len(kept):
             return TOO_THIN
@@ -185,13 +190,13 @@ def _counter(
 
 
 def _common_ngrams(
-    analyser: str, lengths: tuple[int, int], texts: list[str], groups: np.ndarray
+    analyser: str, lengths: tuple[int, int], texts: list[str], people: np.ndarray
 ) -> Ngrams:
     counter = _counter(analyser, lengths, _WORD, None)
     # An extra text, since scikit-learn refuses to find no n-gram at all.
     rows, columns = counter.fit_transform([*texts, "an extra"])[:-1].nonzero()
     ngrams = counter.get_feature_names_out()
-    spread = count_groups(columns, groups[rows], len(ngrams))
+    spread = count_groups(columns, people[rows], len(ngrams))
     common = np.flatnonzero((spread >= FEWEST_ROWS) & (ngrams != "") & (ngrams != " "))
     kept = np.sort(common[np.argsort(-spread[common], kind="stable")[:_MOST_NGRAMS]])
     rarity = 1 + np.log(

@@ -16,8 +16,10 @@ from .._data.table import Table
 from .._data.vectors import as_vector, refuse_gaps, refuse_other_order
 from .._evaluation.evaluation import Evaluation
 from .._evaluation.evaluator import Evaluator
+from .._evaluation.labelled import Batch
 from .._labels.truth import class_number, respell
 from .._lazy import is_dask, map_rows
+from .._people.belonging import comparable, find_belonging
 from .._report.assessment import Assessment
 from .._report.report import Report
 from .._target.suggestion import draw_informative
@@ -102,12 +104,19 @@ class TableEstimator(Estimator):
         return Report(self._assess().facing(positive, float(threshold)), by)
 
     def evaluate(
-        self, X: Any, y: Any = None, by: str | None = None, threshold: float = 0.5
+        self,
+        X: Any,
+        y: Any = None,
+        by: str | None = None,
+        threshold: float = 0.5,
+        sample_weight: Any = None,
+        groups: Any = None,
     ) -> Evaluation:
         """Check the model on new rows: for drift and, given labels, whether it still holds.
 
         A gap in `y` is a row without a label. `by` names a column of X whose subgroups to
-        show. The positive class is that of `report()`.
+        show. The positive class is that of `report()`. `sample_weight` and `groups` are as in
+        `fit`; a row without a label needs no weight.
         """
         check_is_fitted(self)
         _check_threshold(threshold)
@@ -117,8 +126,13 @@ class TableEstimator(Estimator):
             )
         model = self._model
         table = self._new_rows(X)
-        refuse_other_order(y, "y", X, "X")
-        labels = None if y is None else as_vector(y, "y", table.n_rows, "X")
+        given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+        vectors = {}
+        for role, values in given.items():
+            refuse_other_order(values, role, X, "X")
+            vectors[role] = (
+                None if values is None else as_vector(values, role, table.n_rows, "X")
+            )
         subgroups = None if by is None else table.respelled([by]).columns.get(by)
         if by is not None and (y is None or subgroups is None or subgroups.ndim > 1):
             raise ValueError(f"by={by!r} needs labels, and must name a plain column of X.")
@@ -126,17 +140,30 @@ class TableEstimator(Estimator):
         evaluator = Evaluator(model, assessment, by, self.n_jobs)
         with serial_blas():
             means = model.means(table, self.n_jobs)
-            evaluator.add(
-                table.respelled(model.columns).only(model.columns), means, labels, subgroups
+            batch = Batch(
+                table=table.respelled(model.columns),
+                means=means,
+                labels=vectors["y"],
+                weights=vectors["sample_weight"],
+                groups=vectors["groups"],
+                by=subgroups,
             )
+            evaluator.add(batch)
             return evaluator.finish()
 
     def suggest(self, X: Any, count: int, random_state: Any = None) -> Suggestion:
-        """Draw `count` rows of unlabelled X, favouring those with an uncertain label."""
+        """Draw `count` rows of unlabelled X, favouring those with an uncertain label.
+
+        No two are copies. Nor are two of one person, if there are enough people.
+        """
         check_is_fitted(self)
         table = self._table(X)
         spread = self._model.deviations(table, self._model.means(table, self.n_jobs))
-        return Suggestion(*draw_informative(spread, count, check_random_state(random_state)))
+        belonging = find_belonging([comparable(table, self._model)])
+        units = [belonging.people, belonging.copies]
+        return Suggestion(
+            *draw_informative(spread, units, count, check_random_state(random_state))
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no more than a file does, so the report's work is done first."""

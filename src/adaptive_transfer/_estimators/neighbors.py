@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._data.features import LARGEST_VALUE
 from .._data.frames import as_table
 from .._data.vectors import as_vector, refuse_gaps
+from .._inference.sampling import Sampling
 from .._kernels.index import NeighborIndex, to_residuals
 from .._labels.outcome import Labels, find_classes
 from .._labels.truth import encode_truth
@@ -75,7 +76,7 @@ class AdaptiveNeighborsClassifier(Classifier):
             raise ValueError(f"sigma must be a positive number, not {self.sigma!r}.")
         X = self._as_points(X, reset=True)
         y = refuse_gaps(as_vector(y, "y", len(X), "X"), "y")
-        outcome = find_classes(Labels(y, size=len(y)), most=2)
+        outcome = find_classes(Labels(y, Sampling.uniform(len(y))), most=2)
         if np.ndim(thresholds):
             thresholds = as_vector(thresholds, "thresholds", len(X), "X")
         if not np.all((np.asarray(thresholds) >= 0) & (np.asarray(thresholds) <= 1)):

@@ -73,7 +73,8 @@ class ATLClassifier(Classifier, TableEstimator):
                 "source. Use TransferClassifier, or pass X_source.compute()."
             )
         given = Given(X, y, X_source, y_source)
-        samples = check_samples(given, check_tables(given), partial(find_classes, most=2))
+        binary = partial(find_classes, most=2)
+        samples = check_samples(given, check_tables(given), binary, keeps_rows=True)
         fit = PaperFit(samples, self.shuffle, draw_seed(self.random_state), self.n_jobs)
         return self._adopt(
             fit.model, partial(assess_paper, fit, stated_seed(self.random_state))

@@ -21,7 +21,7 @@ from .._samples import Given, check_samples, check_tables
 from .._source.external import ExternalLearner, frozen_source
 from .._source.fitting import Learner
 from .._source.model import Source
-from .._source.shared import receive, whole_source
+from .._source.shared import inherit_fingerprints, own_fingerprints, receive, whole_source
 from .._source.stage import score_sources
 from .._target.fitting import fit_target, prepare_target
 from .._target.model import TransferModel
@@ -61,6 +61,7 @@ class TransferEstimator(TableEstimator):
         groups: Any = None,
         groups_source: Any = None,
         time: Any = None,
+        sample_weight_source: Any = None,
     ) -> Self:
         """Fit on target rows X, y and source rows X_source, y_source.
 
@@ -74,10 +75,12 @@ class TransferEstimator(TableEstimator):
             that names no class, is an abstention.
         source_names : array-like of shape (n_source_rows,), optional
             Which source each source row came from.
-        sample_weight : array-like of shape (n_rows,), optional
-            Sampling weights: 1 / the chance that a row was labelled, on any scale.
+        sample_weight, sample_weight_source : array-like, optional
+            Sampling weights: 1 / the chance that a row is in its sample, on any scale. A row
+            of weight 0 is left out.
         groups, groups_source : array-like, optional
-            Ids, such as patients, that may repeat within and between the samples.
+            Ids, such as patients, that may repeat within and between the samples. Copies
+            of a row, and a column of ids, are found without them.
         time : array-like of shape (n_rows,), optional
             When each target row was observed, as dates or numbers. The report then
             measures on later rows than were fitted.
@@ -92,21 +95,26 @@ class TransferEstimator(TableEstimator):
             groups=groups,
             groups_source=groups_source,
             time=time,
+            sample_weight_source=sample_weight_source,
         )
         seed = draw_seed(self.random_state)
         frozen = self._frozen(has_rows=X_source is not None)
         learner, given = self._learner(given, bool(frozen), seed)
         tables = check_tables(given, self.proxy_feature, _categories_of(frozen))
+
         with serial_blas():
             received = {
                 source.name: receive(source, tables.target, self.n_jobs)
                 for source in _as_sources(frozen, tables.visible)
             }
-            shares = [scored.class_shares for scored in received.values()]
+            weights = tables.weights[0][tables.weights[0] > 0]
+            shares = [scored.class_shares(weights) for scored in received.values()]
             samples = check_samples(given, tables, self._find_outcome, shares)
+            seen = inherit_fingerprints(_models_of(frozen), samples.target)
             sources = score_sources(samples, received, learner, seed, self.n_jobs)
             target = prepare_target(samples, sources, seed, self.n_jobs)
             model, cross_fitted = fit_target(target)
+        model = replace(model, fingerprints=(*seen, *own_fingerprints(samples, model.columns)))
         origin = Origin(self._name, stated_seed(self.random_state))
         return self._adopt(model, partial(assess_transfer, target, model, cross_fitted, origin))
 
@@ -141,13 +149,8 @@ class TransferEstimator(TableEstimator):
 
         if estimator is not None or given.source_names is not None:
             raise ValueError("A Dask source takes no source_estimator or source_names.")
-        if given.groups is None and given.groups_source is not None:
-            raise ValueError("With a Dask source, groups_source needs groups too.")
-        remote = DaskRows(given.X_source, given.y_source, given.groups_source, seed)
-        sampled = given._replace(
-            X_source=remote.X, y_source=remote.y, groups_source=remote.groups
-        )
-        return partial(DaskLearner, remote), sampled
+        remote = DaskRows(given, seed)
+        return partial(DaskLearner, remote), given._replace(**remote.sample)
 
     def _adopt(
         self, model: TransferModel, assessment: Any, positive: int | None = None
@@ -270,10 +273,14 @@ class TransferRegressor(RegressorMixin, TransferEstimator):
         return self._model.interval(table, self._model.means(table, self.n_jobs), level)
 
 
+def _models_of(frozen: dict[str, Any]) -> dict[str, TransferModel]:
+    return {n: each._model for n, each in frozen.items() if isinstance(each, TransferEstimator)}
+
+
 def _categories_of(frozen: dict[str, Any]) -> list[str]:
     """The columns in which a source that comes as a model knows levels by their text."""
-    ours = [each for each in frozen.values() if isinstance(each, TransferEstimator)]
-    return [name for each in ours for name, kind in each.columns_.items() if kind == "category"]
+    kinds = [model.columns for model in _models_of(frozen).values()]
+    return [name for each in kinds for name, kind in each.items() if kind == "category"]
 
 
 def _as_sources(frozen: dict[str, Any], table: Table) -> Iterator[Source]:

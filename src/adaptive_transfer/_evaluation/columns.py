@@ -39,14 +39,17 @@ def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Pro
 
 
 def find_drift(
-    model: Any, assessment: Assessment, table: Table, n_jobs: int | None
+    model: Any, assessment: Assessment, table: Table, size: float, n_jobs: int | None
 ) -> list[dict[str, Any]]:
-    """An entry for each column that can be compared, the surest change first."""
+    """An entry for each column that can be compared, the surest change first.
+
+    The table's rows are worth `size` independent ones.
+    """
     profiles = find_profiles(model, assessment)
     sample = assessment.sample
     # A person's rows may all be alike in a column, among the new rows as in the fit.
-    n_groups = len(np.unique(sample.groups[sample.rows])) or np.inf
-    n_new = table.n_rows * min(n_groups / max(len(sample.rows), 1), 1)
+    n_groups = len(np.unique(sample.people[sample.rows])) or np.inf
+    n_new = min(size, table.n_rows * n_groups / max(len(sample.rows), 1))
     differences = [
         (
             compare(f, profile, f.read(table, "X"), Sizes(min(profile.size, n_groups), n_new)),

@@ -8,6 +8,7 @@ from .._report.text import (
     Figures,
     flag_line,
     in_brackets,
+    join_lines,
     list_lines,
     metric_table,
     reading_lines,
@@ -49,7 +50,7 @@ class Evaluation(Document):
             lines += ["", *table_lines([["", *table], *rows])]
             lines += subgroup_lines(data, self._outcome)
             notes += filter(None, [flag_line(data)])
-        lines += reading_lines(data)
+        lines += [*reading_lines(data), *join_lines(data["joined"])]
         messages = [finding["message"] for finding in data["findings"]]
         return [*lines, *list_lines("Worth a look", messages), *list_lines("Notes", notes)]
 

@@ -7,21 +7,24 @@ import numpy as np
 
 from .._data.features import learn_feature
 from .._data.table import Table, factorize
-from .._data.vectors import present
+from .._data.vectors import check_weights
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
-from .._labels.truth import encode_truth, is_given
-from .._outcomes import Predictions, Sample
+from .._labels.truth import is_given
+from .._outcomes import Predictions
 from .._report.assessment import Assessment, Finding, can_judge
+from .._report.joins import describe_joins
 from .._report.performance import describe_outcome, performance
 from .._report.subgroups import MOST_VALUES, describe_subgroups, summarize_subgroups
 from .._strings import listed
 from .columns import about_drift, about_unusual, find_drift
 from .evaluation import Evaluation
 from .holding import about_level, about_loss
+from .labelled import Batch, LabelledRows, Measured
 from .reservoir import Reservoir
 
 # Past these a uniform sample stands for all rows. Its error is far below that of the fit.
-_MOST_PREDICTIONS = 1_000_000
+
 _MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 _FEWEST_LABELS = 2
@@ -47,25 +50,31 @@ class Evaluator:
         wide = [f for encoder in model.encoders for f in encoder.wide if f.kind == "vector"]
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
-        self._labelled = Reservoir(_MOST_PREDICTIONS // model.outcome.n_heads)
+        self._weights = Reservoir(self._features.size)  # It keeps the same rows.
+        self._labelled = LabelledRows(model, self._outcome, width)
+        self._is_weighted = False
 
-    def add(
-        self, table: Table, means: np.ndarray, labels: np.ndarray | None, by: np.ndarray | None
-    ) -> None:
-        """A row whose label is a gap counts for drift alone."""
+    def add(self, batch: Batch) -> None:
+        """A row whose label is a gap counts for drift alone, and needs no weight."""
+        table = batch.table.only(self._model.columns)
+        is_known = np.zeros(table.n_rows, bool)
+        if batch.labels is not None:
+            is_known = is_given(batch.labels, self._outcome.classes)
+        weights = np.ones(table.n_rows)
+        if batch.weights is not None:
+            self._is_weighted = True
+            weights = check_weights(batch.weights, "sample_weight", table.n_rows, "X", is_known)
+        if not weights.all():
+            table = table.take(np.flatnonzero(weights))
         self._features.add(table.columns, table.n_rows)
+        self._weights.add({"weights": weights[weights != 0]}, table.n_rows)
         for labeller in self._model.labellers:
             earlier = self._readings.get(labeller.name, {"abstentions": 0})
             self._readings[labeller.name] = labeller.reading(table) | {"kind": "proxy"}
             self._readings[labeller.name]["abstentions"] += earlier["abstentions"]
-        if labels is not None:
+        if batch.labels is not None:
             self._has_labels = True
-            known = is_given(labels, self._outcome.classes)
-            y = encode_truth(present(labels[known]), self._outcome)
-            columns = {"y": y, "means": means[known]} | (
-                {} if by is None else {"by": by[known]}
-            )
-            self._labelled.add(columns, len(y))
+            self._labelled.add(batch, weights, is_known & (weights != 0))
 
     def finish(self) -> Evaluation:
         model = self._model
@@ -75,11 +84,21 @@ class Evaluator:
             raise ValueError("There are no rows to evaluate.")
         columns = self._features.sample()
         table = Table(columns, next(iter(columns.values())).shape[0] if columns else 0)
-        drift = find_drift(model, assessment, table, self._n_jobs)
+        weights = self._weights.sample()["weights"]
+        # If only the labelled rows have weights, all the rows are the population.
+        weights = np.ones(len(weights)) if np.isnan(weights).any() else weights
+        sampling = Sampling.uniform(table.n_rows).with_weights(weights)
+        if np.ptp(weights):
+            table = table.take(sampling.draw(table.n_rows))
+        measured = self._labelled.finish() if self._has_labels else None
+        size = sampling.size
+        if measured and len(people := measured.predictions.sample.people):
+            size *= len(np.unique(people)) / len(people)
+        drift = find_drift(model, assessment, table, size, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
         steady = [entry["column"] for entry in drift if not entry["drifted"]]
         checks: dict[str, list[Finding]] = {}
-        data = self._measure(checks) if self._has_labels else {}
+        data = self._measure(measured, checks) if measured else {}
         if drift:
             checks["drift"] = [about_drift(e, outcome) for e in drifted]
             checks["unusual values"] = about_unusual(model, table.only(steady))
@@ -91,6 +110,7 @@ class Evaluator:
                 "labelled_rows": self._labelled.n_seen,
                 **data,
                 "readings": list(self._readings.values()),
+                "joined": describe_joins(measured.joined if measured else (), ["rows"]),
                 "drift": drift,
                 "findings": [f.to_dict() for found in checks.values() for f in found],
                 "checks": list(checks),
@@ -99,31 +119,30 @@ class Evaluator:
             outcome,
         )
 
-    def _measure(self, checks: dict[str, list[Finding]]) -> dict[str, Any]:
+    def _measure(self, measured: Measured, checks: dict[str, list[Finding]]) -> dict[str, Any]:
         """The figures that need labels. The checks that can be made are added to `checks`."""
         assessment = self._assessment
         outcome = self._outcome
-        rows = self._labelled.sample()
-        new = expected = None
-        if len(rows["y"]) >= _FEWEST_LABELS:
-            new = Predictions(rows["means"], Sample.simple(outcome, rows["y"]))
+        n_rows = len(measured.predictions.means)
+        new = measured.predictions if n_rows >= _FEWEST_LABELS else None
+        expected = None
         if assessment.held_out:
             expected = assessment.predictions()
         if (
             new
             and expected
-            and len(new.means) >= 4 * FEWEST_ROWS
+            and new.sample.size >= 4 * FEWEST_ROWS
             and can_judge(expected.sample)
         ):
             checks["worse"] = about_loss(new, expected)
             checks["miscalibrated"] = about_level(new, expected)
         return {
-            "measured_rows": len(rows["y"]),
+            "measured_rows": n_rows,
             **performance(outcome, new),
             "expected": expected.measure() if expected else None,
             "by": self._by,
-            "subgroups": self._subgroups(rows["by"], new)
-            if new and self._by is not None
+            "subgroups": self._subgroups(measured.by, new)
+            if new and measured.by is not None
             else [],
         }
 
@@ -156,9 +175,12 @@ class Evaluator:
             )
         elif self._has_labels and not is_judged:
             notes.append("There are too few labels, now or in the fit, to compare the two.")
-        if len(np.unique(assessment.sample.weights[assessment.sample.rows])) > 1:
+        if not self._labelled.are_compared:
+            notes.append("Among so many labelled rows, copies and ids were not looked for.")
+        was_weighted = len(np.unique(assessment.sample.weights[assessment.sample.rows])) > 1
+        if was_weighted and not self._is_weighted:
             notes.append(
                 "The fit had sampling weights, but the new rows are taken as a uniform sample. "
-                "If they were chosen by a score or a cheap label, the comparison does not hold."
+                "If they were chosen by a score or a cheap label, give their weights."
             )
         return notes

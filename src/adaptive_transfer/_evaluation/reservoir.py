@@ -10,7 +10,7 @@ class Reservoir:
     """Keeps the rows with the lowest random keys, so the size of batches changes nothing."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
+        self.size = size
         self._random = np.random.default_rng(0)
         self._parts: list[tuple[np.ndarray, dict[str, Any]]] = []
         self._cutoff = 1.0
@@ -21,7 +21,7 @@ class Reservoir:
         rows = np.flatnonzero(keys <= min(self._cutoff, self._lowest(keys)))
         self._parts.append((keys[rows], {name: v[rows] for name, v in columns.items()}))
         self.n_seen += n_rows
-        if sum(len(keys) for keys, _ in self._parts) > 2 * self._size:
+        if sum(len(keys) for keys, _ in self._parts) > 2 * self.size:
             self.sample()
 
     def sample(self) -> dict[str, Any]:
@@ -39,9 +39,7 @@ class Reservoir:
     def _lowest(self, keys: np.ndarray) -> float:
         """The key up to which rows fill the sample."""
         return (
-            np.partition(keys, self._size - 1)[self._size - 1]
-            if len(keys) > self._size
-            else 1.0
+            np.partition(keys, self.size - 1)[self.size - 1] if len(keys) > self.size else 1.0
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .sampling import Sampling
-from .summaries import FEWEST_ROWS, count_groups
+from .summaries import FEWEST_ROWS, are_enough, count_groups
 
 
 def midranks(values: np.ndarray) -> np.ndarray:
@@ -33,10 +33,10 @@ def bin_means(bins: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.n
 
 
 def weighted_bins(x: np.ndarray, y: np.ndarray, sample: Sampling, n_bins: int) -> np.ndarray:
-    """Mean x, mean y and row count in bins of x, each of enough groups to be stored."""
-    if len(np.unique(sample.groups)) < FEWEST_ROWS:
+    """Mean x, mean y and row count in bins of x, each of enough people to be stored."""
+    if not are_enough(sample.people):
         return np.zeros((3, 0))
-    bins = merge_small(even_bins(x, n_bins), sample.groups)
+    bins = merge_small(even_bins(x, n_bins), sample.people)
     means = [bin_means(bins, values, sample.weights) for values in (x, y)]
     return np.array([*means, np.bincount(bins)])
 

@@ -111,6 +111,7 @@ def fit_scaled(
     features: Any,
     deviations: np.ndarray,
     y: np.ndarray,
+    counts: np.ndarray,
     baseline: np.ndarray,
 ) -> np.ndarray:
     """Under a prior with these deviations, in which the first feature is an intercept.
@@ -121,7 +122,7 @@ def fit_scaled(
         features *= deviations
     else:
         features = (features * deviations).tocsr()
-    found = deviations[:, None] * fit_glm(outcome, features, y, offset=baseline)
+    found = deviations[:, None] * fit_glm(outcome, features, y, counts, offset=baseline)
     found[0] += baseline
     return found
 

@@ -33,7 +33,8 @@ def proportion(hits: np.ndarray, sample: Sampling, widening: float) -> Interval:
     share, influence = linearize(hits, sample)
     spread = variance(influence, sample)
     matching = share * (1 - share) / spread if spread > 1e-20 else sample.size
-    pull = (NORMAL_QUANTILE * widening) ** 2 / min(effective_size(sample.weights), matching)
+    quantile = NORMAL_QUANTILE if sample.within_sites is None else _student(sample)[0]
+    pull = (quantile * widening) ** 2 / min(effective_size(sample.weights), matching)
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     low = max(centre - half, 0.0)
@@ -66,10 +67,14 @@ def variance(influence: np.ndarray, sample: Sampling) -> float:
 
 def margin(influence: np.ndarray, sample: Sampling) -> float:
     """Half the width of Student's interval, with the groups as its independent units."""
+    quantile, inflation = _student(sample)
+    return float(quantile * np.sqrt(variance(influence, sample) * inflation))
+
+
+def _student(sample: Sampling) -> tuple[float, float]:
+    """His quantile, and the factor that a variance from so few groups is too small by."""
     freedom = max(effective_size(np.bincount(sample.groups, sample.weights)) - 1, 1)
-    return float(
-        stdtrit(freedom, 0.975) * np.sqrt(variance(influence, sample) * (1 + 1 / freedom))
-    )
+    return stdtrit(freedom, 0.975), 1 + 1 / freedom
 
 
 def scaled(interval: Interval, factor: float) -> Interval:

@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-
-MOST_ROWS_EACH = 50  # for one person; a larger group is a site
-
-_FEWEST_PEOPLE = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +13,7 @@ class Sampling:
 
     weights: np.ndarray  # on any scale
     groups: np.ndarray  # 0, 1, ...: rows of one group are not independent
+    within_sites: np.ndarray | None = None  # each row's person, if the groups are a few sites
 
     @staticmethod
     def uniform(n_rows: int) -> "Sampling":
@@ -41,36 +38,82 @@ class Sampling:
         """The weights, scaled to sum to `size`, as a likelihood needs them."""
         return self.weights * (self.size / (self.weights.sum() or 1))
 
-    @cached_property
+    @property
     def people(self) -> np.ndarray:
-        """The groups, or else single rows where groups are too large or few to be people."""
-        sizes = np.bincount(self.groups)
-        are_many = np.count_nonzero(sizes) >= _FEWEST_PEOPLE
-        is_person = (sizes[self.groups] <= MOST_ROWS_EACH) & are_many
-        return np.where(is_person, self.groups, len(sizes) + np.arange(self.n_rows))
+        """Who each row is of."""
+        return self.groups if self.within_sites is None else self.within_sites
 
     def design_effect(self, values: np.ndarray) -> float:
-        """How far groups raise the variance of the means of some columns."""
+        """How far people with several rows raise the variance of the means of some columns."""
         alone = 0.0
         together = 0.0
         for column in values.T:
             residuals = self.weights * (column - self.average(column))
             alone += np.square(residuals).sum()
-            together += np.square(np.bincount(self.groups, residuals)).sum()
+            together += np.square(np.bincount(self.people, residuals)).sum()
         return together / alone if together > alone else 1.0
 
     def average(self, values: np.ndarray) -> np.ndarray:
         return np.average(values, axis=0, weights=self.weights)
 
+    def deviation(self, values: np.ndarray) -> float:
+        return float(np.sqrt(self.average(np.square(values - self.average(values)))))
+
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, weights=self.weights[rows], groups=self.groups[rows])
+        return replace(
+            self,
+            weights=self.weights[rows],
+            groups=self.groups[rows],
+            within_sites=None if self.within_sites is None else self.within_sites[rows],
+        )
+
+    def renumbered(self) -> Self:
+        """With no unused numbers among the groups, which would slow every sum over them."""
+        return replace(self, groups=np.unique(self.groups, return_inverse=True)[1])
+
+    def with_weights(self, weights: np.ndarray) -> Self:
+        return replace(self, weights=weights)
+
+    def draw(self, count: int) -> np.ndarray:
+        """Rows that stand for the population with equal weights, by systematic sampling."""
+        totals = np.cumsum(self.weights)
+        return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
 
     def without(self, rows: np.ndarray) -> Self:
         weights = self.weights.copy()
         weights[rows] = 0
-        return replace(self, weights=weights)
+        return self.with_weights(weights)
 
 
 def effective_size(weights: np.ndarray) -> float:
     """Kish's: how many equal weights would give a mean of the same variance."""
     return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def weighted_quantiles(values: np.ndarray, levels: Any, weights: np.ndarray) -> np.ndarray:
+    """With equal weights, NumPy's usual ones."""
+    order = np.argsort(values)
+    middles = np.cumsum(weights[order]) - weights[order] / 2
+    return np.interp(middles[0] + np.multiply(levels, np.ptp(middles)), middles, values[order])
+
+
+def components(pairs: np.ndarray, n_rows: int) -> np.ndarray:
+    """Numbers, in order of first appearance, for the sets that some (2, any) pairs join."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components  # Prediction need not wait for it.
+
+    graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(n_rows, n_rows))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def pairs_of(keys: np.ndarray) -> np.ndarray:
+    """Enough pairs to join the rows that share a key. A negative key joins none."""
+    rows = np.flatnonzero(keys >= 0)
+    rows = rows[np.argsort(keys[rows])]
+    is_same = keys[rows[1:]] == keys[rows[:-1]]
+    return np.array([rows[1:][is_same], rows[:-1][is_same]])
+
+
+def merged(*keys: np.ndarray) -> np.ndarray:
+    """Numbers for the sets of rows that share any of these keys."""
+    return components(np.hstack([pairs_of(each) for each in keys]), len(keys[0]))

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-FEWEST_ROWS = 5  # behind any stored value, each from a group of its own
+from .sampling import Sampling
+
+FEWEST_ROWS = 5  # behind any stored value, each of another person
 
 _QUANTILES = np.linspace(0, 1, 101)
 _MOST_ROWS_READ = 50_000
+_FIRST_ROWS = 64
 _POWER_STEPS = 3  # A rough principal direction splits a cluster as well as the exact one.
 
 
@@ -21,35 +24,77 @@ class Profile:
     values: np.ndarray
 
     @classmethod
-    def of(cls, codes: np.ndarray, weights: np.ndarray, size: float, n_codes: int) -> "Profile":
+    def of(cls, codes: np.ndarray, sample: Sampling, n_codes: int) -> "Profile":
         """`n_codes` is 0 unless the column is a category."""
-        present = ~np.isnan(codes)
-        gap_share = float(1 - weights @ present / weights.sum())
-        codes = codes[present]
-        weights = weights[present]
+        rows = np.flatnonzero(~np.isnan(codes))
+        weights = sample.weights[rows]
+        gap_share = float(1 - weights.sum() / sample.weights.sum())
         if n_codes:
-            shares = np.bincount(codes.astype(np.int64), weights, n_codes) / weights.sum()
-            return cls(size, gap_share, shares)
-        some = slice(None, None, len(codes) // _MOST_ROWS_READ + 1)
-        return cls(size, gap_share, smooth_quantiles(codes[some], _QUANTILES, weights[some]))
+            shares = np.bincount(codes[rows].astype(np.int64), weights, n_codes) / weights.sum()
+            return cls(sample.size, gap_share, shares)
+        some = rows[:: len(rows) // _MOST_ROWS_READ + 1]
+        quantiles = smooth_quantiles(
+            codes[some], _QUANTILES, sample.people[some], sample.weights[some]
+        )
+        return cls(sample.size, gap_share, quantiles)
 
 
 def smooth_quantiles(
-    values: np.ndarray, levels: np.ndarray, weights: np.ndarray | None = None
+    values: np.ndarray,
+    levels: np.ndarray,
+    people: np.ndarray,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Quantiles, each a value that several rows share or else the mean of several rows."""
+    """Quantiles, each a value that several people share or else the mean of several people."""
     order = np.argsort(values, kind="stable")
     ranked = values[order]
-    n_rows = len(values)
-    totals = np.cumsum(np.ones(n_rows) if weights is None else weights[order])
-    places = np.searchsorted(totals, levels * totals[-1]).clip(max=n_rows - 1)
+    people = people[order]
+    totals = np.cumsum(np.ones(len(values)) if weights is None else weights[order])
+    places = np.searchsorted(totals, levels * totals[-1]).clip(max=len(values) - 1)
     # Blocks, since overlapping means could be solved for their rows.
-    starts = np.arange(max(n_rows // FEWEST_ROWS, 1)) * FEWEST_ROWS
-    means = np.add.reduceat(ranked, starts) / np.diff(starts, append=n_rows)
-    found = ranked[places]
-    ties = np.searchsorted(ranked, found, "right") - np.searchsorted(ranked, found)
-    blocks = (places // FEWEST_ROWS).clip(max=len(starts) - 1)
-    return np.sort(np.where(ties >= FEWEST_ROWS, found, means[blocks]))
+    blocks = _blocks(people)
+    means = means_of_people(ranked[:, None], blocks, people)[:, 0]
+    ties = np.cumsum(np.r_[False, ranked[1:] != ranked[:-1]])
+    is_shared = count_groups(ties, people, ties[-1] + 1)[ties[places]] >= FEWEST_ROWS
+    return np.sort(np.where(is_shared, ranked[places], means[blocks[places]]))
+
+
+def _blocks(people: np.ndarray) -> np.ndarray:
+    """Numbers for runs of rows that each hold enough people. The last takes what is left."""
+    if not repeats(people):
+        return (np.arange(len(people)) // FEWEST_ROWS).clip(
+            max=max(len(people) // FEWEST_ROWS - 1, 0)
+        )
+    blocks = []
+    n_full = 0
+    seen = set()
+    for person in people.tolist():
+        blocks.append(n_full)
+        seen.add(person)
+        if len(seen) == FEWEST_ROWS:
+            n_full += 1
+            seen = set()
+    return np.minimum(blocks, max(n_full - 1, 0))
+
+
+def means_of_people(points: np.ndarray, sets: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Each set's mean, in which a person counts once however many rows they have."""
+    shares = np.ones(len(sets))
+    if repeats(people):
+        pairs = sets * (people.max() + 1) + people
+        _, places, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+        shares /= counts[places]
+    sums = np.column_stack([np.bincount(sets, shares * column) for column in points.T])
+    return sums / np.maximum(np.bincount(sets, shares), 1)[:, None]
+
+
+def repeats(people: np.ndarray) -> bool:
+    return bool(np.bincount(people).max(initial=0) > 1)
+
+
+def are_enough(people: np.ndarray, fewest: int = FEWEST_ROWS) -> bool:
+    """Whether some rows are of so many people. The first few usually show it."""
+    return len(set(people[:_FIRST_ROWS].tolist())) >= fewest or len(np.unique(people)) >= fewest
 
 
 def count_groups(items: np.ndarray, groups: np.ndarray, n_items: int) -> np.ndarray:
@@ -59,24 +104,28 @@ def count_groups(items: np.ndarray, groups: np.ndarray, n_items: int) -> np.ndar
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // n_groups, minlength=n_items)
 
 
-def cluster_means(points: np.ndarray, groups: np.ndarray, n_clusters: int) -> np.ndarray:
+def cluster_means(points: np.ndarray, people: np.ndarray, n_clusters: int) -> np.ndarray:
     """The means of up to `n_clusters` sets of rows that are near each other.
 
-    Each has at least FEWEST_ROWS rows, and no group gives more than one row in all.
+    A set is halved only for as long as both halves hold enough people.
     """
-    rows = np.sort(np.unique(groups, return_index=True)[1])
-    pending = [(rows, min(n_clusters, len(rows) // FEWEST_ROWS) if points.size else 0)]
-    means = []
+    if not (points.size and are_enough(people)):
+        return points[:0]
+    pending = [(np.arange(len(points)), min(n_clusters, len(points) // FEWEST_ROWS))]
+    sets = np.zeros(len(points), np.int64)
+    n_found = 0
     while pending:
         rows, n_parts = pending.pop()
-        if n_parts <= 1:
-            means += [points[rows].mean(axis=0) for _ in range(n_parts)]
-            continue
-        rows = rows[np.argsort(_along_widest(points[rows]), kind="stable")]
-        n_first = n_parts // 2
-        cut = len(rows) * n_first // n_parts
-        pending += [(rows[:cut], n_first), (rows[cut:], n_parts - n_first)]
-    return np.array(means).reshape(len(means), points.shape[1])
+        if n_parts > 1:
+            rows = rows[np.argsort(_along_widest(points[rows]), kind="stable")]
+            n_first = n_parts // 2
+            cut = len(rows) * n_first // n_parts
+            if are_enough(people[rows[:cut]]) and are_enough(people[rows[cut:]]):
+                pending += [(rows[:cut], n_first), (rows[cut:], n_parts - n_first)]
+                continue
+        sets[rows] = n_found
+        n_found += 1
+    return means_of_people(points, sets, people)
 
 
 def _along_widest(points: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._data.features import Feature
 from .._data.table import Table, as_whole, kind_of
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._strings import as_text, listed
 from .codes import (
@@ -37,7 +38,7 @@ class Cheap(NamedTuple):
 
     table: Table
     name: str
-    people: np.ndarray  # who each row is of
+    sampling: Sampling  # of the table's rows
     peers: Sequence[str] = ()  # the columns of all the labellers that come with it
 
 
@@ -75,7 +76,10 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
     distinct, numbers = table.factors(name)
     if kind == "number" and len(distinct) > 3 * MOST_CLASSES:
         return _scores(cheap, classes)
-    counts = np.bincount(numbers[numbers >= 0], minlength=len(distinct))
+    weights = cheap.sampling.weights[numbers >= 0]
+    counts = np.bincount(
+        numbers[numbers >= 0], weights / weights.mean() if len(weights) else None, len(distinct)
+    )
     texts = list(map(as_text, distinct))
     places = named_classes(table, name, classes)
     is_silent = [
@@ -190,7 +194,7 @@ def _recurring(
             spellings.setdefault(key, Counter())[word] += counts[number]
             word_of[number] = places.setdefault(key, len(places))
     words = word_of[cheap.table.factors(cheap.name)[1]]
-    sizes = count_groups(words[words >= 0], cheap.people[words >= 0], len(places))
+    sizes = count_groups(words[words >= 0], cheap.sampling.people[words >= 0], len(places))
     found = {
         min(seen, key=lambda word: (-seen[word], word)): seen.total()
         for seen, size in zip(spellings.values(), sizes, strict=True)

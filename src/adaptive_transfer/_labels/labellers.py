@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.table import Table
-from .._outcomes import LABEL_ODDS, Sample, match_classes, rise, share_lean
+from .._inference.sampling import Sampling
+from .._outcomes import LABEL_ODDS, Numbers, Sample, match_classes, rise, share_lean
 from .._strings import listed
 from .answers import NAMES, Answers, Cheap, read_answers
 from .class_columns import ClassColumns, class_in_name, find_class_columns
@@ -38,7 +39,7 @@ class _Options(NamedTuple):
 class _Reader(NamedTuple):
     table: Table
     names: Sequence[str]
-    people: np.ndarray
+    sampling: Sampling
     sample: Sample
     rows: np.ndarray | None
 
@@ -55,12 +56,12 @@ class _Reader(NamedTuple):
 def read_labellers(
     table: Table,
     names: Sequence[str],
-    people: np.ndarray,
+    sampling: Sampling,
     sample: Sample,
     rows: np.ndarray | None,
 ) -> tuple[Labeller, ...]:
     """`sample` has the true labels of these `rows` of the table or, if None, of others."""
-    reader = _Reader(table, names, people, sample, rows)
+    reader = _Reader(table, names, sampling, sample, rows)
     families = find_class_columns(table, names, sample.outcome.classes.tolist())
     family_of = {name: family for family in families for name in family.columns}
     options = []
@@ -77,12 +78,13 @@ def read_labellers(
 def _from_column(reader: _Reader, name: str) -> _Options:
     outcome = reader.sample.outcome
     classes = outcome.classes.tolist()
-    answers = read_answers(Cheap(reader.table, name, reader.people, reader.names), classes)
+    answers = read_answers(Cheap(reader.table, name, reader.sampling, reader.names), classes)
     if not isinstance(answers.feature, ScoreFeature):
         return _from_answers(reader, answers)
     feature = answers.feature
     codes = feature.read(reader.table, "X")
-    numbers = codes[~np.isnan(codes)]
+    is_there = ~np.isnan(codes)
+    numbers = Numbers(codes[is_there], reader.sampling.take(is_there))
 
     def labeller(sign: int) -> Labeller:
         scale = outcome.scale(numbers, reader.paired(codes), reader.sample, sign)
@@ -180,17 +182,19 @@ def _turn(reader: _Reader, options: Sequence[_Options]) -> tuple[Labeller, ...]:
     if reader.sample.outcome.n_heads > 1 or all(o.rising is o.falling for o in options):
         return tuple(option.rising for option in options)
     scores = np.hstack([option.rising.opinion(reader.table).stated for option in options])
-    scores -= scores.mean(axis=0)
+    scores -= reader.sampling.average(scores)
     leans = np.array([option.lean for option in options])
     rises = np.array([rise(reader.paired(column), reader.sample) for column in scores.T])
+    weighted = scores * np.sqrt(reader.sampling.counts)[:, None]
     is_sure = np.abs(leans + rises) > _SURE + np.sqrt(2 * np.log(len(options)))
     if is_sure.any():
-        guide = scores[:, is_sure] @ np.sign((leans + rises)[is_sure])
-        spreads = np.sqrt(len(guide)) * guide.std() * scores.std(axis=0)
-        agreements = guide @ scores / np.where(spreads > 0, spreads, 1)
+        guide = weighted[:, is_sure] @ np.sign((leans + rises)[is_sure])
+        lengths = np.linalg.norm(guide) * np.linalg.norm(weighted, axis=0)
+        spreads = lengths / np.sqrt(reader.sampling.size)
+        agreements = guide @ weighted / np.where(spreads > 0, spreads, 1)
         evidence = leans + np.where(is_sure, rises, agreements + rises / len(options))
     else:
-        alike = np.where(np.linalg.eigh(scores.T @ scores)[1][:, -1] < 0, -1, 1)
+        alike = np.where(np.linalg.eigh(weighted.T @ weighted)[1][:, -1] < 0, -1, 1)
         together = rise(reader.paired(scores @ alike), reader.sample) + np.mean(alike * leans)
         evidence = alike * together if together else alike
     turned = [o.rising if e >= 0 else o.falling for o, e in zip(options, evidence, strict=True)]

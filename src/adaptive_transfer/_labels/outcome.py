@@ -9,6 +9,7 @@ import numpy as np
 
 from .._data.table import as_whole
 from .._data.vectors import as_vector, present, refuse_gaps
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
 from .._outcomes import Outcome, of_classes, of_numbers
 from .._strings import as_text, fold, listed
@@ -30,7 +31,7 @@ class Labels(NamedTuple):
     """All that may say what the outcome is."""
 
     truth: np.ndarray  # with no gaps
-    size: float  # how many independent labels those are worth
+    sampling: Sampling  # of those
     cheap: Sequence[Cheap] = ()
     # Of each source that comes as a model: its classes, with their shares.
     received: Sequence[Mapping[Any, float]] = ()
@@ -51,14 +52,17 @@ def find_outcome(labels: Labels, option: str | None, classes: Any) -> Outcome:
 
 def find_number(labels: Labels) -> Outcome:
     values = as_amounts(labels.truth, labels.role)
+    weights = labels.sampling.counts
     if len(values) < FEWEST_ROWS:  # So few cannot show the shape of their distribution.
         values = np.concatenate(
-            [values, *(numbers_of(table, name) for table, name, *_ in labels.cheap)]
+            [values, *(numbers_of(t, name) for t, name, *_ in labels.cheap)]
         )
+        weights = np.concatenate([weights, *(cheap.sampling.counts for cheap in labels.cheap)])
+        weights = weights[np.isfinite(values)]
         values = values[np.isfinite(values)]
     if not len(values):
         raise ValueError("There are no numbers to fit: found 0 samples.")
-    return of_numbers(values)
+    return of_numbers(values, weights)
 
 
 def find_classes(
@@ -184,7 +188,7 @@ def _missed(seen: list[Any], truth: np.ndarray, labels: Labels) -> list[Any]:
     """The rarest first, for as long as the target could have missed them all by chance."""
     # Where many classes were seen once, about as many rows belong to unseen ones (Good, 1953).
     n_single = sum(count == 1 for count in Counter(truth.tolist()).values())
-    room = (_MOST_MISSED + n_single) / labels.size if len(seen) > 1 else np.inf
+    room = (_MOST_MISSED + n_single) / labels.sampling.size if len(seen) > 1 else np.inf
     found: dict[str, Any] = {}
     for shares in _further(seen, labels):
         total = 0.0

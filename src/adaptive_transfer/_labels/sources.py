@@ -9,6 +9,7 @@ import numpy as np
 from .._data.features import Feature
 from .._data.frames import as_table
 from .._data.table import Table
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
 from .._outcomes import Outcome, Sample, of_classes, of_numbers
 from .._strings import as_text, listed
@@ -51,8 +52,8 @@ class SourceLabels(NamedTuple):
         return bool(len(self.y) - counts.max(initial=0) >= FEWEST_ROWS)
 
 
-def as_cheap(values: np.ndarray, name: str, people: np.ndarray) -> Cheap:
-    return Cheap(as_table({name: values}, "y_source", cheap=None), name, people)
+def as_cheap(values: np.ndarray, name: str, sampling: Sampling) -> Cheap:
+    return Cheap(as_table({name: values}, "y_source", cheap=None), name, sampling)
 
 
 def read_source(cheap: Cheap, target: Outcome) -> SourceLabels:
@@ -69,27 +70,27 @@ def read_source(cheap: Cheap, target: Outcome) -> SourceLabels:
 
 
 def read_panel(
-    table: Table, people: np.ndarray, target: Sample
+    table: Table, sampling: Sampling, target: Sample
 ) -> tuple[dict[str, SourceLabels], list[dict[str, Any]]]:
     """Each labeller that can teach alone, and their consensus; and how each was read.
 
     No true label is set beside a row, so each of these sources still stands alone.
     """
     outcome = target.outcome
-    labellers = read_labellers(table, list(table.columns), people, target, rows=None)
+    labellers = read_labellers(table, list(table.columns), sampling, target, rows=None)
     found = {}
     readings = []
     for labeller in labellers:
-        cheap = Cheap(table, labeller.features[0].name, people, peers=list(table.columns))
+        cheap = Cheap(table, labeller.features[0].name, sampling, peers=list(table.columns))
         if len(labeller.columns) > 1:
             names, codes = labeller.answers(table, outcome)
-            cheap = as_cheap(np.array([*names, None], object)[codes], labeller.name, people)
+            cheap = as_cheap(np.array([*names, None], object)[codes], labeller.name, sampling)
         labels = found[labeller.name] = _read(cheap, outcome)
         is_its_own = len(labeller.columns) == 1
         readings.append(labels.reading if labels and is_its_own else labeller.reading(table))
     if len(labellers) > 1:
         name = CONSENSUS + "*" * (CONSENSUS in found)
-        found[name] = find_consensus(labellers, table, outcome)
+        found[name] = find_consensus(labellers, table, sampling, outcome)
     teachers = {name: labels for name, labels in found.items() if labels and labels.can_teach}
     if len(outcome.classes) and not target.n_rows:
         # Only true labels could turn a score into classes, so it counts in the consensus alone.
@@ -100,7 +101,7 @@ def read_panel(
 
 
 def find_consensus(
-    labellers: Sequence[Labeller], table: Table, target: Outcome
+    labellers: Sequence[Labeller], table: Table, sampling: Sampling, target: Outcome
 ) -> SourceLabels | None:
     """Their vote or, if nothing says which way they point, their mean score."""
     scores = joint_opinion(labellers, table).scores
@@ -108,7 +109,9 @@ def find_consensus(
     labels = scores[..., 0].mean(axis=1)
     if any(labeller.is_stated for labeller in labellers):
         rows, labels = target.consensus(scores)
-    found = _read(as_cheap(labels, CONSENSUS, rows), target) if len(rows) else None
+    if not len(rows):
+        return None
+    found = _read(as_cheap(labels, CONSENSUS, sampling.take(rows)), target)
     return found._replace(rows=rows[found.rows]) if found else None
 
 
@@ -119,13 +122,14 @@ def _read(cheap: Cheap, target: Outcome) -> SourceLabels | None:
     has_grades = bool(classes) or table.types.get(name) is bool
     answers = read_answers(cheap, classes, has_grades)
     feature = answers.feature
-    codes = feature.read(table, "y_source")[speaks(feature, table)]
+    has_label = speaks(feature, table)
+    codes = feature.read(table, "y_source")[has_label]
     silent = abstentions([feature], table)
     warn_of_abstentions(name, silent)
     if not len(codes):
         return None
     if isinstance(feature, ScoreFeature):
-        reader = SourceReader(feature, of_numbers(codes))
+        reader = SourceReader(feature, of_numbers(codes, cheap.sampling.weights[has_label]))
         return SourceLabels(reader, *reader.read(table), reading(name, "numbers", silent))
     given = np.unique(codes).astype(np.int64)
     if not answers.words and (len(classes) == 2 or len(given) == 1):

@@ -1,12 +1,14 @@
 """Gradient boosting, by LightGBM."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inference.summaries import FEWEST_ROWS
-from .trees import Booster, parse_booster
+from .._inference.summaries import FEWEST_ROWS, are_enough
+from .._outcomes import Sample
+from .trees import Booster, LeafTest, parse_booster
 
 COMMON_SETTINGS = {
     "verbosity": -1,
@@ -45,9 +47,9 @@ class Boosted(NamedTuple):
     n_rounds: int
 
     @classmethod
-    def of(cls, model: Any, is_tiny: np.ndarray) -> "Boosted":
+    def of(cls, model: Any, is_tiny: np.ndarray, witnesses: "Witnesses") -> "Boosted":
         """`is_tiny` marks the columns that it was given as logs."""
-        booster = parse_booster(model.model_to_string(), FEWEST_ROWS)
+        booster = parse_booster(model.model_to_string(), witnesses.leaf_test(model))
         thresholds = booster.thresholds.copy()
         logs = thresholds[is_tiny[booster.columns]]
         with np.errstate(over="ignore"):
@@ -61,14 +63,47 @@ class Boosted(NamedTuple):
         )
 
 
+class Witnesses(NamedTuple):
+    """Rows that a booster has seen, to show which leaves hold enough people."""
+
+    codes: np.ndarray  # as LightGBM gets them
+    people: np.ndarray
+    rows: np.ndarray
+    scale: float = 1.0  # how many of its rows each stands for
+
+    def leaf_test(self, model: Any) -> LeafTest:
+        sizes = np.sort(np.bincount(self.people[self.rows]))
+        is_repeated = sizes[-1] > 1
+        most_of_too_few = sizes[1 - FEWEST_ROWS :].sum() * (self.scale if is_repeated else 1)
+
+        @cache
+        def leaves() -> tuple[np.ndarray, np.ndarray]:
+            some = np.random.default_rng(0).permutation(self.rows)[:_BINNED_ROWS]
+            found = model.predict(self.codes[some], pred_leaf=True, num_threads=1)
+            return found.reshape(len(some), -1).T.copy(), self.people[some]
+
+        def is_safe(tree: int, leaf: int, n_rows: int) -> bool:
+            # LightGBM only estimates a leaf's rows while it grows, so some end up too small.
+            if n_rows < FEWEST_ROWS or n_rows > most_of_too_few:
+                return n_rows >= FEWEST_ROWS
+            found, people = leaves()
+            return are_enough(people[found[tree] == leaf])
+
+        return is_safe
+
+
 class Binned(NamedTuple):
     """Rows in LightGBM's bins."""
 
     data: Any
     is_tiny: np.ndarray
+    witnesses: Witnesses
 
     def take(self, rows: np.ndarray) -> "Binned":
-        return self._replace(data=self.data.subset(rows).construct())
+        return self._replace(
+            data=self.data.subset(rows).construct(),
+            witnesses=self.witnesses._replace(rows=rows),
+        )
 
 
 def tiny_columns(codes: np.ndarray) -> np.ndarray:
@@ -88,8 +123,9 @@ def with_logs(codes: np.ndarray, is_tiny: np.ndarray) -> np.ndarray:
 
 
 def binned(
-    codes: np.ndarray, labels: np.ndarray, categorical: np.ndarray, settings: dict[str, Any]
+    codes: np.ndarray, sample: Sample, categorical: np.ndarray, settings: dict[str, Any]
 ) -> Binned:
+    labels = sample.outcome.booster_labels(sample.y)
     is_tiny = tiny_columns(codes)
     codes = with_logs(codes, is_tiny)
     options = {
@@ -99,7 +135,9 @@ def binned(
     if len(codes) > _BINNED_ROWS:
         rows = _rows_for_bins(codes)
         options["reference"] = lightgbm().Dataset(codes[rows], labels[rows], **options)
-    return Binned(lightgbm().Dataset(codes, labels, **options).construct(), is_tiny)
+    weights = sample.weights if np.ptp(sample.weights[sample.rows]) else None
+    data = lightgbm().Dataset(codes, labels, weight=weights, **options).construct()
+    return Binned(data, is_tiny, Witnesses(codes, sample.people, np.arange(len(codes))))
 
 
 def _rows_for_bins(codes: np.ndarray) -> np.ndarray:
@@ -130,4 +168,4 @@ def boost(
         callbacks=[] if validation is None else [stopping],
         keep_training_booster=True,
     )
-    return Boosted.of(model, train.is_tiny)
+    return Boosted.of(model, train.is_tiny, train.witnesses)

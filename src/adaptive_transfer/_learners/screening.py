@@ -24,9 +24,7 @@ def useless_text(
 
     Text is kept if there is nothing else to learn from.
     """
-    blocks = {
-        f.name: b for f, b in zip(encoder.wide, rows.blocks, strict=True) if f.kind == "text"
-    }
+    blocks = encoder.texts(rows)
     if not blocks:
         return {}
     kept = np.random.default_rng(seed).permutation(sample.rows)[:_MOST_ROWS]
@@ -42,7 +40,7 @@ def useless_text(
     useless = [
         name
         for name, block in blocks.items()
-        if association(block[kept], residuals, sample.groups) <= _CHANCE
+        if association(block[kept], residuals, sample.people) <= _CHANCE
     ]
     is_all_there_is = len(useless) == len(encoder.used) and not has_opinion
     return {} if is_all_there_is else dict.fromkeys(useless, USELESS_TEXT)

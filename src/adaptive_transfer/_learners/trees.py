@@ -6,7 +6,7 @@ gives, for any value, a mask of the leaves that remain in every tree (QuickScore
 and others, 2015). That is faster than LightGBM's own prediction, and needs no import.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
@@ -17,6 +17,9 @@ import numpy as np
 _BLOCK_TREES = 256
 _SHORT_LIST = 128  # To compare with every value of one is faster than to search it.
 _CHUNK_VALUES = 2**16  # masks, which then stay in the processor's cache
+
+
+LeafTest = Callable[[int, int, int], bool]  # of a tree's number, a leaf's, and its rows
 
 
 class _Decision(IntEnum):
@@ -127,8 +130,8 @@ class Booster:
         return _ColumnTable(int(self.columns[splits[0]]), values, is_category, masks)
 
 
-def parse_booster(text: str, fewest_rows: int = 0) -> Booster:
-    """From LightGBM's text. A leaf of too few rows gets the value of its parent."""
+def parse_booster(text: str, is_safe: LeafTest = lambda *_: True) -> Booster:
+    """From LightGBM's text, without the leaves that are not safe to keep."""
     header, *trees = text.partition("end of trees")[0].split("\nTree=")
     parsed = [dict(line.split("=") for line in t.splitlines()[1:] if line) for t in trees]
     width = max((int(tree["num_leaves"]) for tree in parsed), default=1)
@@ -137,11 +140,13 @@ def parse_booster(text: str, fewest_rows: int = 0) -> Booster:
     splits: list[_Split] = []
     masks: list[int] = []
     for number, tree in enumerate(parsed):
-        values, own_masks = _leaves_in_order(tree, fewest_rows)
+        counts = map(int, tree["leaf_count"].split())
+        kept = [is_safe(number, leaf, n_rows) for leaf, n_rows in enumerate(counts)]
+        values, own_masks = _leaves_in_order(tree, kept)
         leaves[number, : len(values)] = values
         owners += [number] * len(own_masks)
-        splits += _splits(tree)
-        masks += own_masks
+        splits += [split for node, split in enumerate(_splits(tree)) if node in own_masks]
+        masks += [own_masks[node] for node in sorted(own_masks)]
     levels = [(place, level) for place, split in enumerate(splits) for level in split.levels]
     return Booster(
         n_heads=int(header.partition("num_tree_per_iteration=")[2].split()[0]),
@@ -161,31 +166,33 @@ def _runs(keys: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
-def _leaves_in_order(tree: dict[str, str], fewest_rows: int) -> tuple[list[float], list[int]]:
-    """The leaves' values from left to right, and for each split the mask of its left leaves."""
-    own, counts, parents = (
-        tree[n].split() for n in ("leaf_value", "leaf_count", "internal_value")
-    )
+def _leaves_in_order(
+    tree: dict[str, str], kept: list[bool]
+) -> tuple[list[float], dict[int, int]]:
+    """The leaves' values from left to right, and for each split the mask of its left leaves.
+
+    A split with no kept leaf on one side is skipped, so that its threshold is gone too.
+    """
+    own = list(map(float, tree["leaf_value"].split()))
     left, right = (list(map(int, tree[n].split())) for n in ("left_child", "right_child"))
     values: list[float] = []
-    masks = [0] * len(left)
+    masks: dict[int, int] = {}
 
-    def visit(node: int, parent: int) -> None:
+    def visit(node: int) -> None:
         if node < 0:
-            # LightGBM only estimates a leaf's rows while it grows, so some end up too small.
-            values.append(
-                float(own[~node] if int(counts[~node]) >= fewest_rows else parents[parent])
-            )
+            values.extend([own[~node]] * kept[~node])
             return
         first = len(values)
-        visit(left[node], node)
-        masks[node] = 2 ** len(values) - 2**first
-        visit(right[node], node)
+        visit(left[node])
+        middle = len(values)
+        visit(right[node])
+        if first < middle < len(values):
+            masks[node] = 2**middle - 2**first
 
     if not left:
-        return [float(own[0])], masks
-    visit(0, 0)
-    return values, masks
+        return own[:1], masks
+    visit(0)
+    return values or [float(tree["internal_value"].split()[0])], masks
 
 
 def _splits(tree: dict[str, str]) -> Iterator[_Split]:

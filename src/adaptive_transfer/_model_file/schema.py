@@ -21,6 +21,7 @@ _ADDRESSES = {
     "scaling": "_data.scaling.Scaler",
     "condition": "_data.partition.Condition",
     "labels": "_outcomes.sample.Sample",
+    "fingerprint": "_people.fingerprint.Fingerprint",
     "boosted trees": "_learners.trees.Booster",
     "source": "_source.model.Source",
     "source blend": "_source.blend.Blend",

@@ -11,7 +11,7 @@ from .likelihood import GRID, interpolate
 from .number import of_numbers, of_sizes
 from .opinion import Opinion
 from .sample import N_FOLDS, Metric, Predictions, Sample
-from .scales import LABEL_ODDS, Scale, rise, share_lean
+from .scales import LABEL_ODDS, Numbers, Scale, rise, share_lean
 from .wording import Style, amount, chance, decimals, figure
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Auditor",
     "Conversion",
     "Metric",
+    "Numbers",
     "Opinion",
     "Outcome",
     "Predictions",

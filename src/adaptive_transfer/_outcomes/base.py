@@ -13,7 +13,7 @@ from .._inference.sampling import Sampling
 from .auditing import Auditor
 from .likelihood import Fittable
 from .sample import Metric, Predictions, Sample
-from .scales import Scale
+from .scales import Numbers, Scale
 from .wording import Words
 
 
@@ -61,8 +61,8 @@ class Outcome(Fittable):
         """Whether a column's codes are the labels over again."""
 
     @abstractmethod
-    def is_varied(self, y: np.ndarray, groups: np.ndarray, n_each: int) -> bool:
-        """Whether two sorts of label each have `n_each` groups."""
+    def is_varied(self, y: np.ndarray, people: np.ndarray, n_each: int) -> bool:
+        """Whether two sorts of label each have `n_each` people."""
 
     def ranked_response(self, y: np.ndarray) -> np.ndarray:
         """The response, in a form that no wild label can dominate."""
@@ -70,7 +70,7 @@ class Outcome(Fittable):
 
     # Cheap labels
 
-    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+    def lean(self, numbers: Numbers, sample: Sample, named: int | None) -> float:
         """How surely a labeller's numbers rise with the score, before any meets a label.
 
         It is in standard errors. `named` is a class that the column's name mentions.
@@ -78,9 +78,7 @@ class Outcome(Fittable):
         return 0.0
 
     @abstractmethod
-    def scale(
-        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
-    ) -> Scale:
+    def scale(self, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
         """How to read a labeller's `numbers`, which rise with the score or, by `sign`, fall.
 
         `paired` holds its number for each of the sample's rows, or NaN.
@@ -185,6 +183,6 @@ class Outcome(Fittable):
     def count_positive(self, y: np.ndarray) -> int | None:
         return None
 
-    def usual_positive(self, y: np.ndarray) -> int | None:
+    def usual_positive(self, y: np.ndarray, weights: np.ndarray) -> int | None:
         """The class that the command takes as positive, if there is such a thing."""
         return None

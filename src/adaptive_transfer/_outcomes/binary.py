@@ -15,7 +15,7 @@ from .binary_curves import binary_curves
 from .categorical import BRIER, ERROR, LOG_LOSS, Categorical
 from .likelihood import LEAST_LIKELIHOOD, Curves
 from .sample import Metric, Predictions, Sample
-from .scales import Scale, chance_lean, chance_scale
+from .scales import Numbers, Scale, chance_lean, chance_scale
 from .wording import Words, decimals, percent
 
 _SLIGHT_LOG_ODDS = np.log(2.25)  # as from a probability of 0.4 to one of 0.6
@@ -131,12 +131,10 @@ class Binary(Categorical):
             "probability": self.decode(means)[:, self.positive],
         }
 
-    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+    def lean(self, numbers: Numbers, sample: Sample, named: int | None) -> float:
         return chance_lean(numbers, sample, named, self._affirmative())
 
-    def scale(
-        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
-    ) -> Scale:
+    def scale(self, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
         return chance_scale(numbers, paired, sample, sign)
 
     def class_scores(self, logs: np.ndarray) -> np.ndarray:
@@ -208,10 +206,10 @@ class Binary(Categorical):
     def count_positive(self, y: np.ndarray) -> int | None:
         return int((y == self.positive).sum())
 
-    def usual_positive(self, y: np.ndarray) -> int | None:
+    def usual_positive(self, y: np.ndarray, weights: np.ndarray) -> int | None:
         """That which is 1, true or yes, or else the rarer."""
         affirmative = self._affirmative()
-        return int(2 * y.sum() <= len(y)) if affirmative is None else affirmative
+        return int(2 * weights @ y <= weights.sum()) if affirmative is None else affirmative
 
     def _affirmative(self) -> int | None:
         names = [fold(as_text(label)) for label in self.levels]

@@ -66,8 +66,8 @@ class Categorical(Outcome):
 
         return are_matched(slice(_FIRST_ROWS)) and are_matched(slice(None))
 
-    def is_varied(self, y: np.ndarray, groups: np.ndarray, n_each: int) -> bool:
-        return sum(len(np.unique(groups[y == label])) >= n_each for label in np.unique(y)) >= 2
+    def is_varied(self, y: np.ndarray, people: np.ndarray, n_each: int) -> bool:
+        return sum(len(np.unique(people[y == label])) >= n_each for label in np.unique(y)) >= 2
 
     def guesses(self, scores: np.ndarray, numbers: np.ndarray, is_stated: bool) -> np.ndarray:
         chances = self.decode(self.mean(scores))

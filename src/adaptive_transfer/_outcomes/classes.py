@@ -19,7 +19,7 @@ from .binary import Binary
 from .categorical import BRIER, ERROR, LOG_LOSS, Categorical
 from .likelihood import GRID, LEAST_LIKELIHOOD, Curves, heavy_tailed
 from .sample import Metric, Predictions, Sample
-from .scales import Scale, unplaced_scale
+from .scales import Numbers, Scale, unplaced_scale
 from .wording import percent
 
 _POWERS = np.exp(np.linspace(-1.5, 1.25, 12))
@@ -139,9 +139,7 @@ class Classes(Categorical):
         chances = {f"probability_{label}": column for label, column in pairs}
         return {"prediction": self.classes[self.decide(means)], **chances}
 
-    def scale(
-        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
-    ) -> Scale:
+    def scale(self, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
         return unplaced_scale(numbers, self.n_heads)
 
     def class_scores(self, logs: np.ndarray) -> np.ndarray:

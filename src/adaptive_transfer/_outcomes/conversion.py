@@ -14,7 +14,7 @@ from .likelihood import GRID
 from .number import Number
 from .opinion import Opinion
 from .sample import Sample
-from .scales import amount_scale, rise, share_lean
+from .scales import Numbers, amount_scale, rise, share_lean
 
 # The deviation that a score in other terms is given, as if it were fairly useful.
 _LOGIT_SPREAD = 1.5
@@ -46,21 +46,21 @@ class Conversion:
             return cls._between_classes(places, ours)
         if isinstance(theirs, Classes):
             return cls(effect=_OTHER_CLASSES, is_stated=False)
-        seen = scores[:, 0]
-        guesses = theirs.expected(theirs.mean(scores))[:, -1]
+        seen = Numbers(scores[:, 0], sample)
+        guesses = Numbers(theirs.expected(theirs.mean(scores))[:, -1], sample)
         lean = 0.0
         if isinstance(theirs, Number):
             lean = ours.lean(guesses, sample, None)
         elif isinstance(ours, Binary):
-            lean = share_lean(guesses.mean(), sample)
-        sign = 1 if rise(seen, sample) + lean >= 0 else -1
+            lean = share_lean(guesses.mean, sample)
+        sign = 1 if rise(seen.values, sample) + lean >= 0 else -1
         if isinstance(theirs, Number) and isinstance(ours, Number):
             own = np.array([theirs.decode(theirs.mean(GRID[:, None])), GRID])
-            scale = amount_scale(own, guesses, guesses, sample, sign)
+            scale = amount_scale(own, guesses, guesses.values, sample, sign)
             return cls(
                 np.array([GRID, ours.bound(scale.scores[:, 0])]), is_stated=scale.is_stated
             )
-        standard = (GRID - seen.mean()) / (seen.std() or 1)
+        standard = (GRID - seen.mean) / (seen.deviation or 1)
         if isinstance(ours, Classes):
             return cls(np.array([GRID, standard]), effect=1.0, is_stated=False)
         slope = sign * (_LOGIT_SPREAD if isinstance(ours, Binary) else _NUMBER_SPREAD)
@@ -128,7 +128,7 @@ def match_classes(chances: np.ndarray, sample: Sample) -> list[int] | None:
     truths = sample.counts[:, None] * (observed - sample.average(observed))
     answers = chances - sample.average(chances)
     _, places = linear_sum_assignment(answers.T @ truths, maximize=True)
-    terms = np.bincount(sample.groups, (answers * truths[:, places]).sum(axis=1))
+    terms = np.bincount(sample.people, (answers * truths[:, places]).sum(axis=1))
     by_chance = np.sqrt(2 * gammaln(n_classes + 1))
     is_clear = terms.sum() > (by_chance + _CLEAR) * np.linalg.norm(terms)
     return places.tolist() if is_clear else None

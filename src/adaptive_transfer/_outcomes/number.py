@@ -15,13 +15,13 @@ from scipy.special import xlogy
 from .._inference.bins import midranks
 from .._inference.intervals import Interval, mean, positive_mean, unknown
 from .._inference.metrics import linear_slope, r_squared
-from .._inference.sampling import Sampling
+from .._inference.sampling import Sampling, weighted_quantiles
 from .auditing import Auditor, NumberAuditor
 from .base import Outcome
 from .likelihood import Curves
 from .number_curves import number_curves
 from .sample import Metric, Predictions, Sample
-from .scales import LOGITS, Scale, amount_scale, has_same_units
+from .scales import LOGITS, Numbers, Scale, amount_scale, has_same_units
 from .wording import Words, amount, decimals
 
 _LEAST_SKEW = 1.0  # from which values that are never negative get the log link
@@ -182,20 +182,18 @@ class Number(Outcome):
     def is_copy(self, values: np.ndarray, y: np.ndarray) -> bool:
         return np.array_equal(values, self.values(y))
 
-    def is_varied(self, y: np.ndarray, groups: np.ndarray, n_each: int) -> bool:
+    def is_varied(self, y: np.ndarray, people: np.ndarray, n_each: int) -> bool:
         values = self.values(y)
-        return len(np.unique(groups[values != np.median(values)])) >= n_each
+        return len(np.unique(people[values != np.median(values)])) >= n_each
 
     def ranked_response(self, y: np.ndarray) -> np.ndarray:
         return midranks(self.values(y))[:, None]
 
-    def lean(self, numbers: np.ndarray, sample: Sample, named: int | None) -> float:
+    def lean(self, numbers: Numbers, sample: Sample, named: int | None) -> float:
         return np.inf if has_same_units(numbers, sample) else 0.0
 
-    def scale(
-        self, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
-    ) -> Scale:
-        own = of_numbers(numbers)
+    def scale(self, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
+        own = of_numbers(numbers.values, numbers.sampling.weights)
         knots = np.unique(own.decode(own.confine(own.mean(LOGITS[:, None]))))
         own_scores = own.link(own.response(knots))[:, 0]
         return amount_scale(np.array([knots, own_scores]), numbers, paired, sample, sign)
@@ -244,7 +242,9 @@ class Number(Outcome):
         return mean(observed, sample, widening)
 
     def is_slight(self, ends: np.ndarray, sample: Sample) -> np.ndarray:
-        return np.ptp(ends, axis=0) < _SLIGHT_DEVIATIONS * sample.response[sample.rows].std()
+        return np.ptp(ends, axis=0) < _SLIGHT_DEVIATIONS * sample.deviation(
+            sample.response[:, 0]
+        )
 
     def describe_curve(self, curve: np.ndarray, reads: str) -> dict[str, Any]:
         """The straight line that is nearest to it."""
@@ -259,19 +259,24 @@ class Number(Outcome):
         return NumberAuditor(observed, guesses)
 
 
-def of_numbers(y: np.ndarray) -> Number:
+def of_numbers(y: np.ndarray, weights: np.ndarray | None = None) -> Number:
     """The outcome whose link and range suit these labels."""
-
-    low, middle, high = np.quantile(y, [0.05, 0.5, 0.95])
+    weights = np.ones(len(y)) if weights is None else weights
+    y = y[weights > 0]
+    weights = weights[weights > 0]
+    low, middle, high = weighted_quantiles(y, [0.05, 0.5, 0.95], weights)
     # Where most values are one, such as zero, the others must set the scale.
-    others = np.abs(y - middle)[y != middle]
-    least = np.quantile(others, _USUAL_DISTANCE) if len(others) else max(abs(middle), 1.0)
+    least = max(abs(middle), 1.0)
+    if (differs := y != middle).any():
+        distances = np.abs(y - middle)[differs]
+        least = weighted_quantiles(distances, _USUAL_DISTANCE, weights[differs])
     low = middle - _WILD * max(middle - low, least)
     high = middle + _WILD * max(high - middle, least)
     tame = y.clip(low, high)
-    centre = float(tame.mean())
-    spread = float(tame.std() or least)
-    skew = np.mean(((tame - centre) / spread) ** 3)
+    centre = float(np.average(tame, weights=weights))
+    variance = np.average((tame - centre) ** 2, weights=weights)
+    spread = float(np.sqrt(variance) if np.ptp(tame) else least)
+    skew = np.average(((tame - centre) / spread) ** 3, weights=weights)
     if y.min() >= 0 and spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
         return of_sizes(centre, _LEAST_MEAN * centre, high)
     return Number(centre=centre, size=spread, low=low, high=high, log_link=False)

@@ -27,12 +27,22 @@ class Sample(Sampling):
     y: np.ndarray  # an entry for each row, which only the outcome looks inside
 
     @classmethod
+    def of(cls, outcome: "Outcome", y: np.ndarray, sampling: Sampling) -> "Sample":
+        return cls(
+            outcome,
+            y,
+            weights=sampling.weights,
+            groups=sampling.groups,
+            within_sites=sampling.within_sites,
+        )
+
+    @classmethod
     def simple(cls, outcome: "Outcome", y: np.ndarray) -> "Sample":
-        return cls(outcome, y, weights=np.ones(len(y)), groups=np.arange(len(y)))
+        return cls.of(outcome, y, Sampling.uniform(len(y)))
 
     @cached_property
     def size(self) -> float:
-        """Kish's effective size, reduced where labels agree within groups."""
+        """Kish's effective size, reduced where a person's labels agree."""
         if not len(self.rows):
             return 0.0
         return effective_size(self.weights) / self.design_effect(self.response)
@@ -50,6 +60,18 @@ class Sample(Sampling):
     def information(self) -> float:
         """The size, reduced where a class is rare."""
         return self.outcome.information(self.y, self.counts)
+
+    def calibrated(self) -> "Sample":
+        """With weights on the scale at which a likelihood is as sure as the rows warrant.
+
+        That is the ratio of the two halves of the sandwich variance of the mean label. Kish's
+        size would count each case of a case-control study as a sliver of a row.
+        """
+        if not np.ptp(self.weights[self.rows]):
+            return self.with_weights(np.sign(self.weights))
+        squares = np.square(self.response - self.average(self.response)).sum(axis=1) + 1e-12
+        scale = (self.weights @ squares) / (np.square(self.weights) @ squares)
+        return self.with_weights(scale * self.weights)
 
     def take(self, rows: np.ndarray) -> "Sample":
         return replace(super().take(rows), y=self.y[rows])

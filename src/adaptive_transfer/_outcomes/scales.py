@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 from .._inference.bins import midranks
 from .._inference.glm import fit_glm
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, smooth_quantiles
 from .sample import Sample
 
@@ -43,6 +44,21 @@ class Scale(NamedTuple):
     predictors: np.ndarray | None = None  # (n_knots, any), whose effects are learnt
 
 
+class Numbers(NamedTuple):
+    """Those that a labeller gives, with how their rows were sampled."""
+
+    values: np.ndarray
+    sampling: Sampling
+
+    @property
+    def mean(self) -> float:
+        return float(self.sampling.average(self.values))
+
+    @property
+    def deviation(self) -> float:
+        return self.sampling.deviation(self.values)
+
+
 def rise(paired: np.ndarray, sample: Sample) -> float:
     """How surely some numbers rise with the labels of one head, in standard errors."""
     rows = sample.rows[~np.isnan(paired[sample.rows])]
@@ -62,23 +78,25 @@ def share_lean(share: float, sample: Sample, most: float = _SHARE) -> float:
 
 
 def chance_lean(
-    numbers: np.ndarray, sample: Sample, named: int | None, affirmative: int | None
+    numbers: Numbers, sample: Sample, named: int | None, affirmative: int | None
 ) -> float:
     """Towards the second of two classes."""
     (log_odds,) = sample.baseline
     custom = np.clip(_side(affirmative) - np.clip(log_odds / 2, -1, 1), -1, 1)
-    if _are_within(numbers, 0, 1):
-        level = share_lean(numbers.mean(), sample, _LEVEL)
+    values, sampling = numbers
+    if _are_within(values, 0, 1):
+        level = share_lean(numbers.mean, sample, _LEVEL)
         return float(_NAMED * _side(named) + _CUSTOM * custom + level)
-    are_codes = len(np.unique(numbers)) == 2
-    level = share_lean(np.mean(numbers == numbers.max()), sample) if are_codes else 0
+    level = 0.0
+    if len(np.unique(values)) == 2:
+        level = share_lean(float(sampling.average(values == values.max())), sample)
     return float(_NAMED * _side(named) + _SCORE_CUSTOM * custom + level)
 
 
-def chance_scale(numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
+def chance_scale(numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
     """For two classes. A percentage or log odds must be borne out by the labels."""
     of = sample.outcome.levels[sign > 0]
-    distinct = np.unique(numbers)
+    distinct = np.unique(numbers.values)
 
     def stated(knots: np.ndarray, scores: np.ndarray, meaning: str) -> Scale:
         scores = sign * (scores[:, None] + _TIE_BREAK)
@@ -108,10 +126,10 @@ def chance_scale(numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: 
     return order
 
 
-def unplaced_scale(numbers: np.ndarray, n_heads: int) -> Scale:
+def unplaced_scale(numbers: Numbers, n_heads: int) -> Scale:
     """One number cannot say which of several classes it favours."""
     knots, logits = (
-        (expit(LOGITS), LOGITS) if _are_within(numbers, 0, 1) else _rank_logits(numbers)
+        (expit(LOGITS), LOGITS) if _are_within(numbers.values, 0, 1) else _rank_logits(numbers)
     )
     return Scale(
         knots,
@@ -122,19 +140,19 @@ def unplaced_scale(numbers: np.ndarray, n_heads: int) -> Scale:
     )
 
 
-def has_same_units(numbers: np.ndarray, sample: Sample) -> bool:
+def has_same_units(numbers: Numbers, sample: Sample) -> bool:
     """Good guesses at an amount vary less than the labels, and poor ones much less."""
     if len(sample.y) < FEWEST_ROWS:
         return True
     labels = sample.outcome.decode(sample.response)
-    spread = labels.std() or sample.outcome.unit
-    shift = abs(numbers.mean() - labels.mean()) / spread
-    ratio = numbers.std() / spread
+    spread = sample.deviation(labels) or sample.outcome.unit
+    shift = abs(numbers.mean - sample.average(labels)) / spread
+    ratio = numbers.deviation / spread
     return bool(shift < _SAME_UNITS and 1 / _SAME_UNITS**2 < ratio < _SAME_UNITS)
 
 
 def amount_scale(
-    own: np.ndarray, numbers: np.ndarray, paired: np.ndarray, sample: Sample, sign: int
+    own: np.ndarray, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int
 ) -> Scale:
     """For a number. `own` holds increasing values, and the labeller's own score of each.
 
@@ -150,19 +168,22 @@ def amount_scale(
     known = ~np.isnan(paired)
 
     def standardised(heights: np.ndarray) -> np.ndarray:
-        seen = np.interp(numbers, knots, heights)
-        return sign * (heights - seen.mean()) / (seen.std() or 1)
+        seen = numbers._replace(values=np.interp(numbers.values, knots, heights))
+        return sign * (heights - seen.mean) / (seen.deviation or 1)
 
     def misfit(scores: np.ndarray) -> float:
         fitted = outcome.mean(np.interp(paired[known], knots, scores[:, 0]))
-        line = np.column_stack([np.ones(len(fitted)), fitted])
-        best = np.linalg.lstsq(line, response[known])[0]
-        return float(np.square(response[known] - line @ best).sum())
+        roots = np.sqrt(sample.weights[known, None])
+        line = roots * np.column_stack([np.ones(len(fitted)), fitted])
+        best = np.linalg.lstsq(line, roots * response[known])[0]
+        return float(np.square(roots * response[known] - line @ best).sum())
 
-    spread = response.std() / np.sqrt(outcome.curvature(response.mean(axis=0)[None])[0])
+    curvature = outcome.curvature(sample.average(response)[None])[0]
+    spread = sample.deviation(response[:, 0]) / np.sqrt(curvature)
     in_link = sample.baseline + min(spread, 1) * standardised(own_scores)[:, None]
     # Shrunk, since guesses explain only part of the labels and a mean must stay above 0.
-    in_mean = outcome.scores_of(labels.mean() + _EXPLAINED * labels.std() * standardised(knots))
+    steps = _EXPLAINED * sample.deviation(labels) * standardised(knots)
+    in_mean = outcome.scores_of(sample.average(labels) + steps)
     meaning = f"a score that {'rises' if sign > 0 else 'falls'} with the label"
     return Scale(knots, min(in_link, in_mean, key=misfit), meaning, is_stated=False)
 
@@ -186,9 +207,11 @@ def _is_borne_out(form: Scale, order: Scale, paired: np.ndarray, sample: Sample)
     return bool(sample.counts @ shortfalls < _CHANCE_GAIN)
 
 
-def _rank_logits(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _rank_logits(numbers: Numbers) -> tuple[np.ndarray, np.ndarray]:
     """Some quantiles, and the logit of each one's rank."""
-    knots, firsts = np.unique(smooth_quantiles(numbers, _RANKS), return_index=True)
+    values, sampling = numbers
+    quantiles = smooth_quantiles(values, _RANKS, sampling.people, sampling.weights)
+    knots, firsts = np.unique(quantiles, return_index=True)
     return knots, logit(np.add.reduceat(_RANKS, firsts) / np.diff(firsts, append=len(_RANKS)))
 
 

@@ -67,6 +67,7 @@ class PaperFit:
         table, self.sample = samples.target
         source = samples.sources.get("source")
         self.readings = samples.readings
+        self.joined = samples.joined
         self.seed = seed
         self.n_jobs = n_jobs
         encoder, self.rescaled = _learn_encoder(samples)
@@ -114,7 +115,7 @@ def _learn_encoder(samples: Samples) -> tuple[Encoder, list[str]]:
     wide = [
         name for name, values in table.columns.items() if name in roles.prose or values.ndim > 1
     ]
-    left_out = roles.ids | dict.fromkeys(
+    left_out = roles.unread | dict.fromkeys(
         wide, "is text or a vector, which only TransferClassifier reads"
     )
     pooled = dict(table.columns)

@@ -4,10 +4,11 @@ import numpy as np
 
 from .._data.table import kind_of
 from .._inference.bins import midranks
-from .._outcomes import Predictions, Sample, figure
+from .._outcomes import Predictions, Sample
 from .._target.fitting import TargetRows
 from .._target.refitting import Fold, Refitter, rows_of
 from .assessment import SLIGHT_LOSS, Finding, can_judge, can_measure
+from .performance import contrast
 
 # The shares of the rows at which later periods start. Half must be there to learn from.
 _PERIODS = np.array([1 / 2, 2 / 3, 5 / 6])
@@ -102,13 +103,9 @@ def _from_any_time(folds: list[Fold], target: TargetRows) -> list[Fold]:
 
 
 def _describe(name: str, later: Predictions, usual: Predictions) -> Finding:
-    facts = []
-    for metric in map(later.outcome.metrics.__getitem__, later.outcome.loss_metrics):
-        ours, theirs = (figure(metric.measure(p), metric.style)[0] for p in (later, usual))
-        facts.append(f"{metric.name} {ours} against {theirs}")
     message = (
         f"Fitted on rows with an earlier {name!r}, the model does worse on later ones than in "
-        f"random folds ({'; '.join(facts)}). If that column says when a row was observed, "
-        "these figures are too optimistic: pass it as time (--time)."
+        f"random folds ({contrast(later, usual)}). If that column says when a row was "
+        "observed, these figures are too optimistic: pass it as time (--time)."
     )
     return Finding("time", (name,), message)

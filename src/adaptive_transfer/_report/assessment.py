@@ -6,10 +6,12 @@ from typing import Any, Literal
 import numpy as np
 
 from .._inference.intervals import FOLD_WIDENING
-from .._inference.summaries import Profile
+from .._inference.summaries import Profile, are_enough
 from .._outcomes import N_FOLDS, Outcome, Predictions, Sample
 
 SLIGHT_LOSS = 0.02  # Losses that differ by less than this share are as good as the same.
+
+_FEWEST_GROUPS = 2  # such as centres, each of which is left out in turn
 
 Relation = Literal["follows", "reversed", "useless", "unclear"]
 
@@ -69,6 +71,9 @@ class Assessment:
     importance: tuple[dict[str, Any], ...] = ()
     subgroups: dict[str, Any] = field(default_factory=dict)  # of each column
     profiles: dict[str, Profile] = field(default_factory=dict)  # where the encoder's won't do
+    joined: tuple[dict[str, Any], ...] = ()  # why rows belong together, beside their groups
+    new_levels: tuple[dict[str, Any], ...] = ()  # the metrics for a column's, where worse
+    absent: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of weight 0
     time_columns: tuple[str, ...] = ()  # numbers that only say when a row was observed
 
     @property
@@ -100,11 +105,12 @@ class Assessment:
 
 
 def has_labels(sample: Sample, n_each: int) -> bool:
-    """Whether two sorts of label have `n_each` groups, and all are worth 4 * `n_each` rows."""
-    groups = sample.groups[sample.rows]
-    if sample.size < 4 * n_each or len(np.unique(groups)) < N_FOLDS:
+    """Whether two sorts of label have `n_each` people, and all are worth 4 * `n_each` rows."""
+    people = sample.people[sample.rows]
+    n_groups = len(np.unique(sample.groups[sample.rows]))
+    if sample.size < 4 * n_each or n_groups < _FEWEST_GROUPS or not are_enough(people, N_FOLDS):
         return False
-    return sample.outcome.is_varied(sample.y[sample.rows], groups, n_each)
+    return sample.outcome.is_varied(sample.y[sample.rows], people, n_each)
 
 
 def can_measure(sample: Sample) -> bool:

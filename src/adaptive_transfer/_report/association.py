@@ -3,7 +3,7 @@
 This takes far fewer labels than showing that a model gains from them. The statistic is the
 covariance of the scores' ranks with the labels', overall and as a contrast between the
 two sides of a split, which is what shows a source that is reversed in part. Flipping the
-signs of whole groups gives the distribution of the largest of many such statistics.
+signs of whole people gives the distribution of the largest of many such statistics.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def find_relevance(
     rows = random.permutation(sample.rows)[:_MOST_ROWS]
     sample = sample.take(rows)
     signs = 2.0 * passes[:, rows] - 1
-    groups = np.unique(sample.groups, return_inverse=True)[1]
+    groups = np.unique(sample.people, return_inverse=True)[1]
     flips = random.choice(np.array([-1, 1], np.float32), (groups.max() + 1, _N_FLIPS))
     labels = sample.outcome.ranked_response(sample.y)
     residuals = sample.weights[:, None] * _centre(labels, sample)

@@ -8,7 +8,7 @@ from scipy.special import gammaln
 
 from .._data.features import Feature
 from .._data.partition import Cell
-from .._inference.summaries import FEWEST_ROWS
+from .._inference.summaries import are_enough
 from .._outcomes import Sample
 from .assessment import MapCell, Relation
 from .mapping import STRONG_EVIDENCE, grow_map, propose
@@ -60,7 +60,7 @@ def map_confusions(
         confusions = tuple(
             _confusion(answers[says[some][0]], sample.take(some))
             for some in tables(inside)
-            if len(np.unique(sample.groups[some])) >= FEWEST_ROWS
+            if are_enough(sample.people[some])
         )
         conditions = tuple(condition.describe(features) for condition in cell)
         return MapCell(
@@ -72,7 +72,7 @@ def map_confusions(
             confusions=confusions,
         )
 
-    return grow_map(splits, sample.groups, bayes_factors, describe)
+    return grow_map(splits, sample.people, bayes_factors, describe)
 
 
 def _prior(counts: np.ndarray) -> np.ndarray:

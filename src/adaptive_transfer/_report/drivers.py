@@ -12,7 +12,7 @@ from .._strings import fold as fold_name
 from .._target.fitting import TargetRows
 from .._target.model import TransferModel
 from .._target.refitting import Fold, Refitter, rows_of
-from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
+from .importance import MOST_ROWS, Predictor, likeliest_columns, shuffle_columns
 
 
 def column_importance(
@@ -28,14 +28,25 @@ def column_importance(
     n_short = int((np.cumsum([len(fold.rows) for fold in folds]) < MOST_ROWS).sum())
     folds = folds[: n_short + 1]
     rows = np.random.default_rng(target.seed).permutation(rows_of(folds))[:MOST_ROWS]
-    mixtures = refitter.mixtures(folds, is_nested=False)
     scorers = [scorer for source in model.sources for scorer in source.scorers]
     unnamed = [n for s in scorers for n in getattr(s, "names", ()) if n in table.columns]
     if not unnamed:  # Only the user's own estimator reads the table as it was given.
         table = replace(table, original=None)
 
+    read = set(map(fold_name, [*model.columns, *unnamed]))
+    names = [name for name in table.columns if fold_name(name) in read]
+    names = likeliest_columns(names, target.encoder, target.rows, held_out.means, measured)
+    predict = predictor(target, model, refitter, folds)
+    return shuffle_columns(table, names, rows, held_out, predict, target.seed)
+
+
+def predictor(
+    target: TargetRows, model: TransferModel, refitter: Refitter, folds: Sequence[Fold]
+) -> Predictor:
+    """The whole model, with each stage blind to the target row that an altered row began as."""
+    mixtures = refitter.mixtures(folds, is_nested=False)
+
     def predict(altered: Table, origins: np.ndarray) -> np.ndarray:
-        # Each row goes to the scorer that has not seen the row that it began as.
         parts = [target.sources[name].parts[origins] for name in target.used]
         opinions = model.opinions(altered, target.n_jobs, parts)
         encoded = target.encoder.encode(altered)
@@ -46,10 +57,7 @@ def column_importance(
                 means[some] = mixture.means(encoded.take(some), heard, target.n_jobs)
         return means
 
-    read = set(map(fold_name, [*model.columns, *unnamed]))
-    names = [name for name in table.columns if fold_name(name) in read]
-    names = likeliest_columns(names, target.encoder, target.rows, held_out.means, measured)
-    return shuffle_columns(table, names, rows, held_out, predict, target.seed)
+    return predict
 
 
 def reliance(target: TargetRows, model: TransferModel) -> float:

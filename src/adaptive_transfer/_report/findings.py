@@ -6,10 +6,10 @@ import numpy as np
 
 from .._data.encoder import Encoder
 from .._data.features import Feature
-from .._data.roles import REPEATED_ID
 from .._data.table import Table
 from .._data.units import explain
-from .._inference.summaries import FEWEST_ROWS
+from .._inference.sampling import Sampling
+from .._inference.summaries import FEWEST_ROWS, are_enough
 from .._labels.codes import MOST_CLASSES
 from .._outcomes import Sample
 from .._strings import fold, listed
@@ -35,22 +35,6 @@ def about_left_out(encoder: Encoder) -> list[Finding]:
     ]
 
 
-def about_repeats(encoder: Encoder, grouped_by: str | None) -> list[Finding]:
-    """With no groups given: the column that was taken for them, or those that might be."""
-    if grouped_by:
-        message = (
-            f"{grouped_by!r} repeats like the id of a patient or a customer, so its rows were "
-            "held out together, as groups. If that is wrong, give the groups yourself."
-        )
-        return [Finding("repeated id", (grouped_by,), message)]
-    advice = (
-        "repeats, but no groups were given. If it names a patient or a customer, these "
-        "figures are too optimistic: pass it as the groups of a TransferClassifier."
-    )
-    repeated = [name for name, reason in encoder.left_out.items() if reason == REPEATED_ID]
-    return [Finding("repeated id", (name,), f"{name!r} {advice}") for name in repeated]
-
-
 def about_absent(source: str, names: Sequence[str]) -> Finding:
     message = (
         f"The source {source!r} reads {listed(names)}, which the target lacks. "
@@ -60,7 +44,7 @@ def about_absent(source: str, names: Sequence[str]) -> Finding:
 
 
 def about_coverage(
-    ours: Sequence[tuple[Feature, np.ndarray]], theirs: Sequence[Feature]
+    ours: Sequence[tuple[Feature, np.ndarray]], theirs: Sequence[Feature], sample: Sampling
 ) -> list[Finding]:
     """Regions that hold many target rows and next to no rows of any source."""
     readers: dict[tuple[str, str], list[Feature]] = {}
@@ -72,10 +56,11 @@ def about_coverage(
             continue
         find = _unseen_levels if feature.kind == "category" else _unseen_ranges
         for region, rows in find(feature, codes, sources).items():
-            if rows.sum() >= max(FEWEST_ROWS, _UNCOVERED_SHARE * len(rows)):
+            share = sample.average(rows)
+            if share >= _UNCOVERED_SHARE and are_enough(sample.people[rows]):
                 message = (
                     f"The source has next to no rows where {feature.name} {region}, "
-                    f"which holds {rows.mean():.0%} of the target rows."
+                    f"which holds {share:.0%} of the target rows."
                 )
                 findings.append(Finding("uncovered", (feature.name,), message))
     return findings
@@ -110,20 +95,21 @@ def _unseen_ranges(
 
 
 def can_compare(audited: Sample, rest: Sample) -> bool:
-    return min(len(audited.y), len(rest.y)) >= _FEWEST_AUDITED
+    return min(len(audited.rows), len(rest.rows)) >= _FEWEST_AUDITED
 
 
 def about_audit(audited: Sample, rest: Sample) -> list[Finding]:
     """Whether the cheap labels of audited rows are unlike those of the other rows."""
     outcome = audited.outcome
-    ours = audited.response
-    others = rest.response
-    spread = np.vstack([ours, others]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(others))
-    z = np.abs(ours.mean(axis=0) - others.mean(axis=0)) / (spread + 1e-12)
+    ours, others = (part.average(part.response) for part in (audited, rest))
+    spread = np.vstack([audited.response, rest.response]).std(axis=0)
+    z = np.abs(ours - others) / (spread * np.sqrt(1 / audited.size + 1 / rest.size) + 1e-12)
     if z.max() <= np.sqrt(_CHANCE**2 + 2 * np.log(len(z))):  # The largest of several is larger.
         return []
     level = outcome.shown[z.argmax()]
-    means = [outcome.observed(part.y)[:, level].mean() for part in (audited, rest)]
+    means = [
+        float(part.average(outcome.observed(part.y)[:, level])) for part in (audited, rest)
+    ]
     first, second = (outcome.words.level_style(mean, 0) for mean in means)
     what = outcome.words.observed.format(outcome.levels[level])
     fact = f"The cheap labels' {what} is {first} in the audited rows but {second} in the rest"

@@ -8,12 +8,14 @@ import numpy as np
 from .._inference.bins import midranks
 from .._inference.summaries import FEWEST_ROWS
 from .._outcomes import Sample
+from .._source.fitting import ScoredSource
 from .._target.refitting import random_folds
-from .assessment import Finding
+from .assessment import Finding, can_judge
 
 _PERFECT = 0.99  # of the best agreement of ranks: of two classes, an AUC of 0.995
 _ROWS_PER_VALUE = 10  # With fewer, each value's mean label would fit by chance.
 _MOST_ROWS = 2_000
+_PHRASE = 3  # words
 _SHARPNESS = 7  # a power of the correlations, so that only the strongest n-grams count
 
 
@@ -21,16 +23,42 @@ def about_leaks(
     columns: Mapping[str, np.ndarray], texts: Mapping[str, Any], sample: Sample
 ) -> list[Finding]:
     """`columns` holds codes, and `texts` the weights of n-grams."""
+    advice = "gives the label away. If it is not known when you predict, remove it."
+    names = _find_leaks(columns, texts, sample)
+    return [Finding("leak", (name,), f"{name!r} {advice}") for name in names]
+
+
+def about_stated_labels(scored: ScoredSource) -> list[Finding]:
+    """A labeller's reasons, left in the table. A short code or a number may be its rule's."""
+    if not (scored.excerpt and can_judge(scored.excerpt[1])):
+        return []
+    rows, sample = scored.excerpt
+    encoder = scored.source.encoder
+    phrases = {
+        feature.name: codes
+        for feature, codes in zip(encoder.features, rows.codes.T, strict=True)
+        if feature.levels and min(len(level.split()) for level in feature.levels) >= _PHRASE
+    }
+    advice = (
+        f"states the label of the source {scored.source.name!r}. If the labeller wrote it, it "
+        "is a cheap label too: remove it or, if new rows will have it, name it as a proxy."
+    )
+    names = _find_leaks(phrases, encoder.texts(rows), sample)
+    return [Finding("leak", (name,), f"{name!r} {advice}") for name in names]
+
+
+def _find_leaks(
+    columns: Mapping[str, np.ndarray], texts: Mapping[str, Any], sample: Sample
+) -> list[str]:
     rows = np.random.default_rng(0).permutation(sample.rows)[:_MOST_ROWS]
-    sample = Sample.simple(sample.outcome, sample.y[rows])
+    sample = sample.take(rows)
     labels = _labels(sample)
     orders = {name: _read_codes(codes[rows], labels) for name, codes in columns.items()}
     orders |= {name: [_read_text(block[rows], labels, sample)] for name, block in texts.items()}
     centred = labels - labels.mean(axis=0)
     best = _covariances(labels, centred)
-    advice = "gives the label away. If it is not known when you predict, remove it."
     return [
-        Finding("leak", (name,), f"{name!r} {advice}")
+        name
         for name, found in orders.items()
         if any(
             np.mean(np.abs(_covariances(each, centred)) / best) >= _PERFECT for each in found

@@ -9,8 +9,9 @@ from scipy.special import expit, logit
 from .._data.features import Feature
 from .._data.partition import Cell, Splits, contains, halves
 from .._inference.bins import blur, weighted_bins
-from .._inference.summaries import FEWEST_ROWS, smooth_quantiles
-from .._outcomes import GRID, Outcome, Sample, interpolate
+from .._inference.sampling import weighted_quantiles
+from .._inference.summaries import FEWEST_ROWS, are_enough, smooth_quantiles
+from .._outcomes import GRID, Sample, interpolate
 from .._target.posterior import TreeLikelihood, normalize
 from .assessment import MapCell, Relation
 
@@ -50,7 +51,7 @@ def relevance_splits(codes: np.ndarray, features: tuple[Feature, ...]) -> np.nda
 
 def grow_map(
     splits: Splits,
-    groups: np.ndarray,
+    people: np.ndarray,
     bayes_factors: Callable[[np.ndarray], np.ndarray],
     describe: Callable[[Cell, np.ndarray], MapCell],
 ) -> tuple[MapCell, ...]:
@@ -66,8 +67,8 @@ def grow_map(
             odds = (bayes_factors(inside) + splits.log_prior)[divides]
             best = np.flatnonzero(divides)[odds.argmax()]
             sides = [inside & (splits.passes[best] == side) for side in (0, 1)]
-            fewest = min(len(np.unique(groups[side])) for side in sides)
-            if normalize(odds)[0] > _SPLIT_EVIDENCE and fewest >= FEWEST_ROWS:
+            are_large = all(are_enough(people[side]) for side in sides)
+            if normalize(odds)[0] > _SPLIT_EVIDENCE and are_large:
                 parts = zip(halves(cell, splits.conditions[best]), sides, strict=True)
                 leaves = [leaf for half, side in parts for leaf in grow(half, side, depth + 1)]
                 # Cells that all ignore the source describe the target, not the transfer.
@@ -75,7 +76,7 @@ def grow_map(
                     return leaves
         return [describe(cell, inside)]
 
-    return tuple(grow((), np.ones(len(groups), bool), 0))
+    return tuple(grow((), np.ones(len(people), bool), 0))
 
 
 def map_from_evidence(
@@ -102,7 +103,8 @@ def map_from_evidence(
         rows = sample.rows[inside]
         curves = family.curves[its]
         posterior = normalize(joint[its])[1]
-        ends = interpolate(GRID, curves, np.quantile(source.scores[rows], _USUAL_RANGE))
+        usual = weighted_quantiles(source.scores[rows], _USUAL_RANGE, sample.weights[rows])
+        ends = interpolate(GRID, curves, usual)
         slight = posterior @ outcome.is_slight(ends, sample)
         relation = _relation(
             joint[its], family.log_prior[its], np.sign(family.trust[its]), slight
@@ -112,12 +114,12 @@ def map_from_evidence(
             n_rows=len(rows),
             source=source.name,
             relation=relation,
-            curve=_curve(posterior @ curves, source, rows, outcome),
+            curve=_curve(posterior @ curves, source, rows, sample),
             points=_bin(source.shown[rows], sample.take(rows)),
             reads=source.unit,
         )
 
-    return grow_map(likelihood.splits, sample.groups[sample.rows], bayes_factors, describe)
+    return grow_map(likelihood.splits, sample.people[sample.rows], bayes_factors, describe)
 
 
 def map_from_thresholds(
@@ -166,19 +168,22 @@ def _relation(
     return "useless" if slight > _SURE else "unclear"
 
 
-def _curve(means: np.ndarray, source: Mapped, rows: np.ndarray, outcome: Outcome) -> np.ndarray:
+def _curve(means: np.ndarray, source: Mapped, rows: np.ndarray, sample: Sample) -> np.ndarray:
     """A tabulated function in the user's units, over the range that `rows` reach."""
-    low, high = smooth_quantiles(source.shown[rows], np.array([0.0, 1.0]))
+    low, high = smooth_quantiles(source.shown[rows], np.array([0.0, 1.0]), sample.people[rows])
     shown = blur(np.linspace(low, high, _CURVE_POINTS), high - low)
     if source.unit == "probability":
         scores = logit(shown.clip(1e-9, 1 - 1e-9))
     else:
         # Through summaries, since the curve would otherwise bend at each row's own value.
         levels = np.linspace(0, 1, _CURVE_POINTS)
-        knots, heights = (smooth_quantiles(v, levels) for v in (source.shown, source.scores))
+        knots, heights = (
+            smooth_quantiles(values, levels, sample.people)
+            for values in (source.shown, source.scores)
+        )
         scores = np.interp(shown, knots, heights)
     target = np.interp(scores, GRID, means)
-    return np.array([shown, outcome.expected(target[:, None])[:, -1]])
+    return np.array([shown, sample.outcome.expected(target[:, None])[:, -1]])
 
 
 def _bin(shown: np.ndarray, sample: Sample) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,15 @@ from .._inference.sampling import Sampling
 from .._outcomes import Predictions, Sample
 from .._paper.candidates import NeighborCandidate
 from .._paper.model import PaperFit
-from .._source.overlap import Overlap, count_matches, feature_keys
+from .._people.keys import row_keys
+from .._source.overlap import Match
 from .._target.refitting import Fold, random_folds
 from . import findings
 from .assessment import Assessment, Finding, can_judge, can_measure
 from .association import find_relevance
 from .baselines import constant, recalibrated
 from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
+from .joins import about_joins
 from .leaks import about_leaks
 from .mapping import blank_map, map_from_thresholds, relevance_splits
 from .recording import Columns, describe_model, profiles_of, with_summaries
@@ -33,7 +34,8 @@ def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
     checks = _check(fit, columns)
     assessment = Assessment(
         estimator="ATLClassifier",
-        about=describe_model(fit.model, seed),
+        about=describe_model(fit.model, seed, fit.joined),
+        joined=fit.joined,
         sample=sample,
         source_rows={"source": n_source} if n_source else {},
         readings=tuple(fit.readings),
@@ -86,13 +88,9 @@ def _hold_out(
     A row that is also in the source must not be its own neighbour.
     """
     ours, theirs = (
-        feature_keys(codes.T, len(codes))
-        for codes in (fit.codes, fit.source.codes(slice(None)))
+        row_keys(codes.T, len(codes)) for codes in (fit.codes, fit.source.codes(slice(None)))
     )
-    overlap = Overlap.find(
-        ours, partial(count_matches, keys=theirs), len(theirs) or 1, by_group=False
-    )
-    linked = overlap.part_of(theirs) >= 0
+    linked = np.isin(theirs, ours[Match.of(ours, theirs).unless_coarse().n_theirs > 0])
     candidates = []
     for rows, rest in folds:
         chosen = choose(rest)
@@ -141,12 +139,12 @@ def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
     if n_source and len(fit.codes):
         checks["units"] = findings.about_units(fit.rescaled)
     checks["left out"] = findings.about_left_out(encoder)
-    checks["repeated id"] = findings.about_repeats(encoder, None)
+    checks |= about_joins(fit.joined)
     if n_source >= findings.FEWEST_TO_COVER and len(fit.codes):
         theirs = list(zip(fit.features, fit.source.codes(slice(None)).T, strict=True))
         profiles = profiles_of(theirs, Sampling.uniform(n_source))
         described = [
             replace(f, profile=profiles[f.name]) for f, _ in theirs if f.name in profiles
         ]
-        checks["uncovered"] = findings.about_coverage(columns, described)
+        checks["uncovered"] = findings.about_coverage(columns, described, fit.sample)
     return checks

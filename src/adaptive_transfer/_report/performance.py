@@ -1,13 +1,12 @@
 """How good some predictions are, as the plain data that a report and an evaluation share."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._inference.bins import bin_means, even_bins
 from .._inference.intervals import ENDS, unknown
-from .._outcomes import Outcome, Predictions
+from .._outcomes import Outcome, Predictions, figure
 
 _ROWS_PER_BIN = 20
 _MOST_BINS = 10
@@ -37,7 +36,7 @@ def performance(outcome: Outcome, p: Predictions | None) -> dict[str, Any]:
 
 def levels(p: Predictions) -> np.ndarray:
     """For each level: the expected mean, the observed one, and the ends of its interval."""
-    sample = replace(p.sample, groups=np.unique(p.sample.groups, return_inverse=True)[1])
+    sample = p.sample.renumbered()
     observed = [p.outcome.estimate(values, sample, p.widening) for values in p.observed.T]
     ends = [[each[end] for each in observed] for end in ENDS]
     return np.array([sample.average(p.expected), *ends]).T
@@ -70,3 +69,12 @@ def _calibration(p: Predictions) -> list[dict[str, Any]]:
         }
         for b, centre in enumerate(bin_means(bins, predicted, sample.weights))
     ]
+
+
+def contrast(ours: Predictions, theirs: Predictions) -> str:
+    """The metrics that show a change in loss, side by side."""
+    facts = []
+    for metric in map(ours.outcome.metrics.__getitem__, ours.outcome.loss_metrics):
+        one, other = (figure(metric.measure(p), metric.style)[0] for p in (ours, theirs))
+        facts.append(f"{metric.name} {one} against {other}")
+    return "; ".join(facts)

@@ -9,7 +9,8 @@ import numpy as np
 from .. import __version__
 from .._data.features import Feature
 from .._inference.sampling import Sampling
-from .._inference.summaries import FEWEST_ROWS, Profile
+from .._inference.summaries import Profile, are_enough
+from .._people.belonging import Joined, id_columns
 from .assessment import Assessment
 from .baselines import FITTED_BASELINES, condense
 from .subgroups import summarize_subgroups
@@ -25,7 +26,7 @@ class Origin(NamedTuple):
 
 
 def describe_model(
-    model: Any, seed: int | None, grouped_by: str | None = None, unused: Sequence[str] = ()
+    model: Any, seed: int | None, joined: Joined, unused: Sequence[str] = ()
 ) -> dict[str, Any]:
     return {
         "version": __version__,
@@ -33,7 +34,7 @@ def describe_model(
         "columns": dict(model.columns),
         "left_out": dict(model.encoder.left_out),
         "proxies": tuple(labeller.name for labeller in model.labellers),
-        "grouped_by": grouped_by,
+        "grouped_by": next(iter(id_columns([j for j in joined if j["within"][0]])), None),
         "unused": tuple(unused),
     }
 
@@ -41,14 +42,9 @@ def describe_model(
 def profiles_of(columns: Columns, sample: Sampling) -> dict[str, Profile]:
     """How the target's rows alone are distributed in each column."""
     return {
-        feature.name: Profile.of(
-            codes[sample.rows],
-            sample.weights[sample.rows],
-            sample.size,
-            len(feature.levels) + 1 if feature.kind == "category" else 0,
-        )
+        feature.name: Profile.of(codes, sample, feature.n_codes)
         for feature, codes in columns
-        if (~np.isnan(codes[sample.rows])).sum() >= FEWEST_ROWS
+        if are_enough(sample.people[~np.isnan(codes)])
     }
 
 

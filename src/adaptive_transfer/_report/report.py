@@ -3,6 +3,8 @@
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from .._outcomes import Outcome, figure
 from .assessment import Assessment
 from .baselines import threshold_metrics
@@ -11,6 +13,7 @@ from .summary import summarize
 from .text import (
     Figures,
     flag_line,
+    join_lines,
     list_lines,
     metric_table,
     reading_lines,
@@ -49,8 +52,9 @@ class Report(Document):
     def __init__(self, assessment: Assessment, by: str | None) -> None:
         outcome = assessment.outcome
         shown = outcome.shown if len(outcome.shown) > 1 else outcome.shown[0]
+        gaps = assessment.absent - np.arange(len(assessment.absent))
         self.held_out = {
-            name: outcome.expected(means)[:, shown].copy()
+            name: np.insert(outcome.expected(means)[:, shown], gaps, np.nan, axis=0)
             for name, means in assessment.held_out.items()
         }
         super().__init__(summarize(assessment, by), outcome)
@@ -82,6 +86,7 @@ class Report(Document):
             *list_lines("Transfer map", cells if data["sources"] else []),
             *subgroup_lines(data, outcome),
             *reading_lines(data),
+            *join_lines(data["joined"]),
             *list_lines("Worth a look", messages, len(messages)),
             *list_lines("Notes", [*filter(None, [flag_line(data)]), *data["notes"]]),
         ]

@@ -18,12 +18,12 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
 def summarize_subgroups(feature: Feature, codes: np.ndarray, p: Predictions) -> dict[str, Any]:
-    """In a form that a file may hold: a subgroup of too few groups is left out."""
-    names, parts = _divide(feature, codes, p.sample.groups)
+    """In a form that a file may hold: a subgroup of too few people is left out."""
+    names, parts = _divide(feature, codes, p.sample.people)
     parts = np.where(np.isnan(codes), len(names), parts).astype(np.int64)
     names = [*names, "(missing)"]
     outcome = p.sample.outcome
-    kept = np.flatnonzero(count_groups(parts, p.sample.groups, len(names)) >= FEWEST_ROWS)
+    kept = np.flatnonzero(count_groups(parts, p.sample.people, len(names)) >= FEWEST_ROWS)
     found = np.array([levels(p.take(parts == part)) for part in kept])
     found = outcome.blur_levels(found.reshape(len(kept), len(outcome.levels), 1 + len(ENDS)))
     return {
@@ -49,7 +49,7 @@ def show(value: object) -> str:
 
 
 def _divide(
-    feature: Feature, codes: np.ndarray, groups: np.ndarray
+    feature: Feature, codes: np.ndarray, people: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
     """The subgroups' names, and the subgroup of each row that has no gap."""
     if feature.kind == "category":
@@ -61,7 +61,7 @@ def _divide(
         return [show(feature.decode(code)) for code in distinct], np.searchsorted(
             distinct, codes
         )
-    edges = smooth_quantiles(codes[present], _QUARTILES)
+    edges = smooth_quantiles(codes[present], _QUARTILES, people[present])
     spread = np.ptp(edges) or np.ptp(distinct)
     is_whole = not np.any(distinct % 1) or (feature.kind == "date" and spread > 1)
     edges = np.unique(np.ceil(edges) if is_whole else blur(edges, 100 * spread))
@@ -72,7 +72,7 @@ def _divide(
         )
     )
     parts = np.searchsorted(edges, codes[present], "right")
-    merged = merge_small(parts, groups[present])
+    merged = merge_small(parts, people[present])
     edges = edges[[parts[merged == part].min() - 1 for part in range(1, merged.max() + 1)]]
     ends = [show(feature.decode(edge)) for edge in edges]
     if not ends:

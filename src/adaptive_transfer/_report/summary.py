@@ -9,6 +9,7 @@ from .._strings import fold
 from .assessment import Assessment, can_judge
 from .baselines import expand, measure_baseline
 from .headline import headline, judge
+from .joins import describe_joins
 from .map_text import describe_cell
 from .performance import describe_outcome, performance
 from .subgroups import describe_subgroups
@@ -36,6 +37,8 @@ def summarize(assessment: Assessment, by: str | None) -> dict[str, Any]:
         **_baselines(assessment),
         "labellers": _plain(tuple(ranking)),
         "readings": _plain(assessment.readings),
+        "joined": describe_joins(assessment.joined, ["target_rows", "source_rows"]),
+        "new_levels": _plain(assessment.new_levels),
         "importance": _plain(assessment.importance),
         **_subgroups(assessment, by),
         "cells": [describe_cell(cell, outcome) for cell in assessment.cells],

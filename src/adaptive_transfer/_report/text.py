@@ -7,12 +7,15 @@ from typing import Any
 from .._inference.intervals import Interval
 from .._outcomes import Outcome, decimals, figure
 from .._strings import listed
+from .joins import join_sentences
 
 _CHECK_NAMES = {
     "leak": "a column that alone gives the label away",
     "units": "columns in other units in the source",
     "left out": "columns that cannot be used",
     "repeated id": "a column that repeats like an id",
+    "copies": "rows that are copies",
+    "new levels": "worse predictions for new levels of a column",
     "unweighted audit": "audited rows that are unlike the rest",
     "uncovered": "ranges and levels that the source lacks",
     "time": "worse predictions on later dates",
@@ -68,6 +71,10 @@ def reading_sentences(readings: Sequence[Mapping[str, Any]]) -> list[str]:
 def reading_lines(data: Mapping[str, Any]) -> list[str]:
     sentences = reading_sentences(data["readings"])
     return list_lines("How the cheap labels were read", sentences, len(sentences))
+
+
+def join_lines(described: Sequence[Mapping[str, Any]]) -> list[str]:
+    return list_lines("Rows that belong together", join_sentences(described))
 
 
 def checks_line(checks: Sequence[str]) -> str:

@@ -24,8 +24,10 @@ from .contributors import (
     translate,
 )
 from .drivers import column_importance, reliance
-from .leaks import about_leaks
+from .joins import about_joins
+from .leaks import about_leaks, about_stated_labels
 from .map_inputs import draw_map, judge_relevance
+from .new_levels import NewLevels, about_new_levels
 from .recording import Columns, Origin, describe_model, profiles_of, with_summaries
 
 
@@ -42,7 +44,7 @@ def assess_transfer(
     unused = [name for name in target.sources if name not in target.used]
     assessment = Assessment(
         estimator=origin.estimator,
-        about=describe_model(model, origin.seed, target.grouped_by, unused),
+        about=describe_model(model, origin.seed, target.joined, unused),
         sample=sample,
         source_rows={name: scored.source.n_rows for name, scored in target.sources.items()},
         readings=_readings(target),
@@ -50,6 +52,8 @@ def assess_transfer(
         findings=tuple(finding for found in checks.values() for finding in found),
         checks=tuple(checks),
         profiles=profiles_of(proxies, sample),
+        joined=target.joined,
+        absent=target.absent,
         time_columns=ageing.time_columns(target),
     )
     if can_measure(sample):
@@ -97,13 +101,17 @@ def _measure(
     was_tried = False
     if target.time is None:
         dated, was_tried = ageing.about_ageing(target, refitter, ours)
+    levels = NewLevels((), [], was_tried=False)
+    if not forward and can_judge(sample):  # Later rows already have as many new levels as will.
+        levels = about_new_levels(target, model, refitter, ours)
     held_out = {"model": means, "target_only": alone, "majority": constant(folds)}
     ranked = rank_contributors(target, contributors, folds, alone) if contributors[1:] else []
     assessment = replace(
         assessment,
         held_out=held_out | _source_baselines(target, folds) | _proxy_baseline(target),
-        findings=(*assessment.findings, *dated),
-        checks=(*assessment.checks, *["time"] * was_tried),
+        findings=(*assessment.findings, *dated, *levels.findings),
+        checks=(*assessment.checks, *["time"] * was_tried, *["new levels"] * levels.was_tried),
+        new_levels=levels.figures,
         is_forward=bool(forward),
         reliance=reliance(target, model),
         ranking=tuple(each.contributor.key | {"metrics": each.metrics} for each in ranked),
@@ -174,10 +182,12 @@ def _check(
     sources = target.sources
     checks: dict[str, list[Finding]] = {}
     if can_judge(sample):
-        blocks = zip(encoder.wide, target.rows.blocks, strict=True)
-        texts = {feature.name: block for feature, block in blocks if feature.kind == "text"}
+        texts = encoder.texts(target.rows)
         checks["leak"] = about_leaks({f.name: codes for f, codes in columns}, texts, sample)
     for name, scored in sources.items():
+        if stated := about_stated_labels(scored):
+            named = {finding.columns for finding in checks.setdefault("leak", [])}
+            checks["leak"] += [finding for finding in stated if finding.columns not in named]
         parts = scored.audited and (scored.audited.checked, scored.audited.others)
         if parts and not np.ptp(sample.weights) and findings.can_compare(*parts):
             found = findings.about_audit(*parts)
@@ -198,9 +208,9 @@ def _check(
     if sample.n_rows and (unseen := findings.about_unseen(sample)):
         checks["unseen class"] = unseen
     checks["left out"] = findings.about_left_out(model.encoder)
-    if not target.are_groups_given and len(sample.y):
-        checks["repeated id"] = findings.about_repeats(model.encoder, target.grouped_by)
+    if len(sample.y):
+        checks |= about_joins(target.joined)
     large = [f for f in theirs if f.profile and f.profile.size >= findings.FEWEST_TO_COVER]
     if large and len(sample.y):
-        checks["uncovered"] = findings.about_coverage(columns, large)
+        checks["uncovered"] = findings.about_coverage(columns, large, sample)
     return checks

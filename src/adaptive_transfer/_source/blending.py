@@ -67,7 +67,8 @@ def fit_blend(
 def booster_settings(sample: Sample, n_rows: int, seed: int) -> dict[str, Any]:
     """Small trees where there is little to learn from, and longer steps for a large source."""
     n_heads = sample.outcome.n_heads
-    information = n_rows * sample.information / sample.size / max(n_heads / 2, 1)
+    worth = n_rows * sample.weights[sample.rows].mean()
+    information = worth * sample.information / sample.size / max(n_heads / 2, 1)
     return sample.outcome.booster_objective | {
         "num_leaves": int(np.clip(np.sqrt(information) / 4, 4, 48)),
         "learning_rate": 0.1 if n_rows * n_heads < _MANY_VALUES else 0.2,
@@ -85,7 +86,7 @@ def _boost(encoder: Encoder, codes: np.ndarray, folds: Folds, seed: int) -> list
     sample = folds.sample
     settings = booster_settings(sample, len(sample.rows), seed)
     settings["num_threads"] = effective_n_jobs(folds.n_jobs) if len(folds.held) == 1 else 1
-    data = binned(codes, sample.outcome.booster_labels(sample.y), encoder.categorical, settings)
+    data = binned(codes, sample, encoder.categorical, settings)
     pairs = zip(folds.fitted, folds.held, strict=True)
     subsets = [(data.take(fitted), data.take(held)) for fitted, held in pairs]
     return map_threads(
@@ -103,7 +104,7 @@ def _fit_learners(
 ) -> tuple[Learners, np.ndarray, Sample]:
     """The learners averaged over the folds, and their scores of some held-out rows."""
     kept, few = folds.thinned(_SAMPLED_ROWS, seed)
-    scaler = Scaler.learn(rows.codes[kept], encoder.categorical, _CLIP)
+    scaler = Scaler.learn(rows.codes[kept], encoder.categorical, _CLIP, few.sample.people)
     design = scaler.transform(rows.codes[kept])
     relevance = shares[scaler.origins]
     regressions = fit_regressions(design, relevance[: len(scaler.centres)], few)
@@ -162,7 +163,7 @@ def _belief(held: Sample, scores: np.ndarray) -> float:
     """From 0, if the scores do no better than chance, to 1 for a clear signal."""
     plain = mean_loss(held, held.baseline + 0 * scores)
     blended = mean_loss(held, scores)
-    gain = len(held.y) * (plain - blended) / held.outcome.dispersion(blended)
+    gain = held.weights.sum() * (plain - blended) / held.outcome.dispersion(blended)
     if gain < _CHANCE_GAIN + held.outcome.n_heads / 2 and len(held.y) >= _ENOUGH_TO_DISMISS:
         return 0.0
     return float(np.clip((1 - blended / (plain or 1)) / _CLEAR_SIGNAL, 1e-9, 1))
@@ -178,5 +179,5 @@ def _calibrate(intercept: np.ndarray, sums: np.ndarray, held: Sample) -> np.ndar
         return straight
     bumps = _BEND_HEIGHT * np.exp(-np.square((_KNOTS[:, None] - _KNOTS) / _BEND_WIDTH))
     basis = np.column_stack([np.interp(sums[:, 0], _KNOTS, bump) for bump in bumps])
-    bend = fit_glm(held.outcome, basis, held.y, offset=intercept + sums).T @ bumps
+    bend = fit_glm(held.outcome, basis, held.y, held.weights, offset=intercept + sums).T @ bumps
     return np.maximum.accumulate(straight + bend, axis=1)

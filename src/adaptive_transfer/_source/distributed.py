@@ -19,20 +19,29 @@ import pandas as pd
 
 from .._data.encoder import Encoder
 from .._data.frames import as_table
-from .._data.vectors import as_vector
+from .._data.table import Table, gaps, spelled
+from .._data.vectors import as_vector, check_weights
 from .._labels.sources import SourceReader
 from .._lazy import blocks, is_dask
-from .._learners.boosting import COMMON_SETTINGS, Boosted, lightgbm, tiny_columns, with_logs
+from .._learners.boosting import (
+    COMMON_SETTINGS,
+    Boosted,
+    Witnesses,
+    lightgbm,
+    tiny_columns,
+    with_logs,
+)
 from .._outcomes import N_FOLDS, Sample
-from .._samples import Samples
-from .._strings import as_text
+from .._samples import Given, Samples
+from .._strings import fold
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
 from .fitting import Learner, SourceRows
 from .folds import Folds
-from .overlap import Overlap, count_matches, row_keys
+from .overlap import Match, Overlap, count_matches, feature_keys
 
 _SAMPLED_ROWS = 100_000
+_ROLES = ("X_source", "y_source", "groups_source", "sample_weight_source")
 _MORE_ROUNDS = 1.5  # times those that suit the sample
 _FEWEST_ROUNDS = 5
 _MINUTES_TO_WAIT = 10  # for another worker, before training gives up
@@ -43,20 +52,23 @@ class Block(NamedTuple):
 
     codes: np.ndarray
     y: np.ndarray  # NaN where there is no label
-    keys: np.ndarray
+    weights: np.ndarray
+    keys: np.ndarray  # (n_rows, 2): of the features, and of the group or the id
 
 
 class DaskRows:
-    """Dask collections, with a uniform sample of them in `X`, `y` and `groups`."""
+    """Dask collections, with a uniform sample of them in `sample`."""
 
-    def __init__(self, X: Any, y: Any, groups: Any, seed: int) -> None:
+    def __init__(self, given: Given, seed: int) -> None:
         try:
             self.client = distributed.get_client()
         except ValueError:
             raise ValueError("A Dask source needs an active dask.distributed.Client.") from None
-        given = {"X_source": X, "y_source": y, "groups_source": groups}
+        X = given.X_source
+        self.roles = [role for role in _ROLES if getattr(given, role) is not None]
         parts = []
-        for name, values in list(given.items())[: 2 if groups is None else 3]:
+        for name in self.roles:
+            values = getattr(given, name)
             if (
                 hasattr(X, "rechunk")
                 and hasattr(values, "rechunk")
@@ -79,7 +91,7 @@ class DaskRows:
         picks = zip(self.parts, self.by_block(self.sampled), strict=True)
         pieces = dask.compute(*(dask.delayed(_pick)(*pick) for pick in picks))
         columns = [_concatenate(column) for column in zip(*pieces, strict=True)]
-        self.X, self.y, self.groups = [*columns, None][:3]
+        self.sample = dict(zip(self.roles, columns, strict=True))
 
     def by_block(self, rows: np.ndarray) -> list[np.ndarray]:
         """Sorted row numbers, as positions within each block."""
@@ -95,42 +107,66 @@ class DaskLearner(Learner):
         self.remote = remote
         self.client = remote.client
         self._is_tiny = tiny_columns(self.rows.codes)
-        context = (self.encoder, tuple(data.labelled.table.columns), data.reader, self._is_tiny)
+        table = data.labelled.table
+        # Rows with no label or no weight are gone.
+        self._kept = np.arange(table.n_rows) if table.positions is None else table.positions
+        self._ids = next((name for name in data.ids if name in table.columns), None)
+        given = remote.sample.get("sample_weight_source", np.ones(len(remote.sampled)))
+        rows = self.sample.rows
+        assert data.reader
+        context = _Context(
+            roles=remote.roles,
+            names=tuple(table.columns),
+            ids=self._ids,
+            encoder=self.encoder,
+            reader=data.reader,
+            is_tiny=self._is_tiny,
+            weight_scale=self.sample.weights[rows].sum() / given[self._kept[rows]].sum(),
+        )
         shipped = dask.delayed(context, traverse=False)
         work = [dask.delayed(_encode)(part, shipped) for part in remote.parts]
         self._blocks = self.client.compute(work)
-        positions = data.labelled.table.positions  # Rows with no label are gone.
-        self._kept = np.arange(len(remote.sampled)) if positions is None else positions
+        self._names = _name_keys(
+            remote.sample.get("groups_source"), table, self._ids, self._kept
+        )
 
     @property
     def n_rows(self) -> int:
         return self.remote.n_rows
 
-    def keys(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-        if samples.linked_by_group:
-            return _hash_groups(samples.ids), _hash_groups(self.remote.groups)[self._kept]
-        return super().keys(samples)
-
-    def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        counts = [
-            self.client.submit(_count, block, known, pure=False) for block in self._blocks
-        ]
-        return np.sum(self.client.gather(counts), axis=0)
+    def links(self, samples: Samples) -> tuple[list[Match], list[np.ndarray]]:
+        """Equal features and ids are found in every row, and near copies in the sample."""
+        (by_features, *by_sample), (features, *sampled) = super().links(samples)
+        table = samples.target.table
+        if "groups_source" in self.remote.roles:
+            names = _name_keys(samples.ids, table, ids=None)
+        else:
+            names = _name_keys(None, table, self._ids)
+        ours = np.array([by_features.ours, names])
+        counts = [self.client.submit(_count, block, ours, pure=False) for block in self._blocks]
+        n_equal, n_named = np.sum(self.client.gather(counts), axis=0)
+        matches = [Match(ours[0], n_equal).unless_coarse(), Match(names, n_named * (names > 0))]
+        return [*matches, *by_sample], [features, self._names, *sampled]
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
         seed = self.data.seed + part
-        retrain = partial(self._boost, overlap, part)
+        retrain = partial(self._boost, sample, overlap, part)
         folds = Folds.split(sample, N_FOLDS, seed, self.data.n_jobs)  # One fold will do.
         return fit_blend(self.encoder, self.rows, folds, seed, retrain)
 
-    def _boost(self, overlap: Overlap, part: int, pilot: Boosted, held: np.ndarray) -> Boosted:
+    def _boost(
+        self, sample: Sample, overlap: Overlap, part: int, pilot: Boosted, held: np.ndarray
+    ) -> Boosted:
         """Train on all rows but the sampled rows `held` and one part of the overlap.
 
         Distributed training cannot stop early, so the rounds follow the `pilot`.
         """
         workers = sorted(self.client.nthreads())
         data = self.data
-        X, y = self._spread(workers, overlap, part, self._kept[held])
+        seen = sample.without(held)
+        X, y, weights = self._spread(workers, overlap, part, held, seen)
+        is_weighted = "sample_weight_source" in self.remote.roles
+        options = {"sample_weight": weights} if is_weighted else {}
         # The classifier would encode labels on each worker, wrongly if it has one class.
         model = lightgbm().DaskLGBMRegressor(
             n_estimators=min(int(_MORE_ROUNDS * pilot.n_rounds) + _FEWEST_ROUNDS, MOST_ROUNDS),
@@ -142,17 +178,25 @@ class DaskLearner(Learner):
         with warnings.catch_warnings():
             # LightGBM says this of its own default, which users would take for ours.
             warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
-            self._watch(lambda: model.fit(X, y, categorical_feature=columns), set(workers))
-        return Boosted.of(model.booster_, self._is_tiny)
+            train = partial(model.fit, X, y, categorical_feature=columns, **options)
+            self._watch(train, set(workers))
+        codes = with_logs(self.rows.codes, self._is_tiny)
+        witnesses = Witnesses(
+            codes, seen.people, seen.rows, self.n_rows / len(self.remote.sampled)
+        )
+        return Boosted.of(model.booster_, self._is_tiny, witnesses)
 
     def _spread(
-        self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray
-    ) -> tuple[Any, Any]:
-        """Codes and labels. Each worker bins its own rows, so it gets some of every block."""
+        self, workers: list[str], overlap: Overlap, part: int, held: np.ndarray, seen: Sample
+    ) -> tuple[Any, Any, Any]:
+        """Codes, labels and weights. A worker bins its own rows, so it needs every block's."""
         remote = self.remote
         submit = partial(self.client.submit, pure=False)
-        held_keys = held[:0] if remote.groups is None else _hash_groups(remote.groups[held])
-        held_rows = remote.by_block(np.sort(remote.sampled[held]))
+
+        held_keys = self._names[held]
+        # A site may be split by its people, so only the sampled rows of it are held out.
+        held_keys = held_keys[(held_keys > 0) & (seen.within_sites is None)]
+        held_rows = remote.by_block(remote.sampled[self._kept[seen.weights == 0]])
         shards = []
         for block, rows in zip(self._blocks, held_rows, strict=True):
             kept = submit(_without, block, rows, held_keys, overlap, part)
@@ -173,7 +217,7 @@ class DaskLearner(Learner):
                 ]
             )
 
-        return join(0, len(self.encoder.features)), join(1)
+        return join(0, len(self.encoder.features)), join(1), join(2)
 
     def _watch(self, train: Callable[[], Any], workers: set[str]) -> None:
         """Run `train`, which would wait for ever for a worker that has died."""
@@ -197,9 +241,16 @@ class DaskLearner(Learner):
                 return outcome.result()
 
 
-def _hash_groups(groups: Any) -> np.ndarray:
-    """A key for each id that is the same in every process."""
-    return pd.util.hash_array(np.array([as_text(g) for g in groups.tolist()], object))
+def _name_keys(
+    groups: Any, table: Table, ids: str | None, rows: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """For each row's group or else its id, a key that is the same in every process; or 0."""
+    if groups is None and ids not in table.columns:
+        return np.zeros(table.n_rows, np.uint64)
+    values = table.columns[str(ids)] if groups is None else np.asarray(groups)[rows]
+    texts = spelled(values)
+    keys = pd.util.hash_array(np.array([fold(text or "") for text in texts], object))
+    return np.where(gaps(texts), np.uint64(0), keys)
 
 
 def _pick(part: tuple[Any, ...], rows: np.ndarray) -> list[Any]:
@@ -213,30 +264,55 @@ def _concatenate(pieces: tuple[Any, ...]) -> Any:
     return pd.concat(pieces) if isinstance(pieces[0], pd.DataFrame) else np.concatenate(pieces)
 
 
-def _encode(part: tuple[Any, ...], context: tuple[Encoder, Any, SourceReader, Any]) -> Block:
-    encoder, names, reader, is_tiny = context
-    table = as_table(part[0], "X_source", cheap=encoder.left_out).renamed(names)
+class _Context(NamedTuple):
+    """What a worker needs to encode a partition."""
+
+    roles: list[str]
+    names: tuple[str, ...]
+    ids: str | None
+    encoder: Encoder
+    reader: SourceReader
+    is_tiny: np.ndarray
+    weight_scale: float
+
+
+def _encode(part: tuple[Any, ...], context: _Context) -> Block:
+    given = dict(zip(context.roles, part, strict=True))
+    encoder = context.encoder
+    reader = context.reader
+    table = as_table(given["X_source"], "X_source", cheap=encoder.left_out).renamed(
+        context.names
+    )
     rows = encoder.encode_plain(table, "X_source")
-    labels = as_vector(part[1], "y_source", table.n_rows, "X_source")
+    labels = as_vector(given["y_source"], "y_source", table.n_rows, "X_source")
     labelled, found = reader.read(
         as_table({reader.feature.name: labels}, "y_source", cheap=None)
     )
     y = np.full(table.n_rows, np.nan)
     y[labelled] = reader.outcome.booster_labels(found)
-    wide = [feature.name for feature in encoder.wide]
-    keys = _hash_groups(np.asarray(part[2])) if len(part) > 2 else row_keys(rows, wide)
-    return Block(with_logs(rows.codes, is_tiny), y, keys)
+    weights = given.get("sample_weight_source", np.ones(table.n_rows))
+    weights = check_weights(weights, "sample_weight_source", table.n_rows, "X_source")
+    features = feature_keys(rows, [feature.name for feature in encoder.wide])
+    return Block(
+        codes=with_logs(rows.codes, context.is_tiny),
+        y=y,
+        weights=context.weight_scale * weights,
+        keys=np.column_stack(
+            [features, _name_keys(given.get("groups_source"), table, context.ids)]
+        ),
+    )
 
 
-def _count(block: Block, known: np.ndarray) -> np.ndarray:
-    return count_matches(known, block.keys)
+def _count(block: Block, ours: np.ndarray) -> list[np.ndarray]:
+    return list(map(count_matches, ours, block.keys[block.weights > 0].T))
 
 
 def _without(
     block: Block, rows: np.ndarray, keys: np.ndarray, overlap: Overlap, part: int
 ) -> tuple[Block, np.ndarray]:
-    kept = (overlap.part_of(block.keys) != part) & ~np.isin(block.keys, keys.astype(np.uint64))
-    kept &= ~np.isnan(block.y)
+    features, names = block.keys.T
+    kept = overlap.part_of([features, names, None, None]) != part
+    kept &= ~np.isin(names, keys) & ~np.isnan(block.y) & (block.weights > 0)
     kept[rows] = False
     return block, np.flatnonzero(kept)
 

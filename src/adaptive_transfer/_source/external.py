@@ -8,14 +8,16 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.special import softmax
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.decomposition import TruncatedSVD
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from .._data.encoder import Encoder, Rows
 from .._data.frames import is_sparse
-from .._data.roles import is_prose
+from .._data.prose import is_prose
 from .._data.scaling import Scaler
 from .._data.table import Table, kind_of
 from .._data.wide import side_by_side
@@ -90,7 +92,7 @@ class ExternalLearner(Learner):
         table = self.rows.table
         roles = self.data.roles
         texts = [n for n in self._names if table.columns[n].dtype == object and self._raw]
-        ids = roles.ids if self.encoder.features or roles.prose else {}
+        ids = roles.unread if self.encoder.features or roles.prose else {}
         read = [name for name in texts if name not in ids or _has_spaces(table, name)]
         return sorted({*super().uncoded, *read})
 
@@ -107,8 +109,9 @@ class ExternalLearner(Learner):
         if not self._raw:
             scaler = Scaler.learn(self.rows.codes[sample.rows], self.encoder.categorical)
             external = replace(external, scaler=scaler, reducer=self._reducer(sample, seed))
-        X = _safe_indexing(external.input(self.rows), sample.rows)
-        fresh.fit(X, sample.outcome.estimator_labels(sample.y[sample.rows]))
+        rows, weighting = _weighting(fresh, sample)
+        X = _safe_indexing(external.input(self.rows), rows)
+        fresh.fit(X, sample.outcome.estimator_labels(sample.y[rows]), **weighting)
         return replace(external, places=fresh.classes_ if is_classifier(fresh) else None)
 
     def _reducer(self, sample: Sample, seed: int) -> TruncatedSVD | None:
@@ -117,6 +120,22 @@ class ExternalLearner(Learner):
             return None
         wide = side_by_side(self.rows.blocks)[sample.rows]
         return TruncatedSVD(min(_DENSE_WIDTH, *wide.shape), random_state=seed).fit(wide)
+
+
+def _weighting(estimator: Any, sample: Sample) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The rows to fit, and the argument that weights them. Without one, rows are redrawn."""
+    rows = sample.rows
+    weights = sample.weights[rows]
+    if not np.ptp(weights):
+        return rows, {}
+    last = estimator
+    argument = "sample_weight"
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = estimator.steps[-1]
+        argument = f"{name}__{argument}"
+    if has_fit_parameter(last, "sample_weight"):
+        return rows, {argument: weights / weights.mean()}
+    return sample.draw(len(rows)), {}
 
 
 def frozen_source(name: str, estimator: Any, table: Table) -> Source:

@@ -1,7 +1,6 @@
 """Fitting a source so that no scorer has seen a target row that it will score."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from .._data.encoder import Encoder, Rows
 from .._data.roles import Labelled, Roles
 from .._data.table import Table
+from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._labels.sources import SourceReader
 from .._learners.screening import useless_text
 from .._outcomes import N_FOLDS, Sample
@@ -16,9 +16,10 @@ from .._samples import Samples
 from .blending import fit_blend
 from .folds import Folds
 from .model import Scorer, Source
-from .overlap import Overlap, count_matches, row_keys
+from .overlap import Match, Overlap, feature_keys
 
 _FEWEST_TO_COMPARE = 5  # rows of each class, below which a column may equal y by chance
+_EXCERPT_ROWS = 2_000
 _MOSTLY = 0.8  # of the target's rows are in the source, if it is an audit of the source
 
 
@@ -29,7 +30,8 @@ class SourceRows:
     labelled: Labelled
     roles: Roles
     hidden: dict[str, str] = field(default_factory=dict)  # columns that no scorer may read
-    reader: SourceReader | None = None  # of labels that are not in memory
+    reader: SourceReader | None = None  # of labels that are not in memory,
+    ids: tuple[str, ...] = ()  # and the columns that say whose those rows are
     seed: int
     n_jobs: int | None
 
@@ -39,8 +41,9 @@ class Learner:
 
     def __init__(self, data: SourceRows) -> None:
         self.data = data
-        table, self.sample = data.labelled
-        unread = data.roles.ids | data.hidden
+        table, sample = data.labelled
+        self.sample = _without_rare_classes(sample).calibrated()
+        unread = data.roles.unread | data.hidden
         encoder = Encoder.learn(table, self.sample, unread, data.roles.prose, "X_source")
         rows = encoder.encode(table, "X_source")
         useless = useless_text(encoder, rows, self.sample, data.seed)
@@ -59,19 +62,20 @@ class Learner:
         """The columns that its scorers read other than through their codes."""
         return [feature.name for feature in self.encoder.wide]
 
-    def keys(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-        """For the target's rows and the source's: values that are equal if they are linked."""
-        if samples.linked_by_group:
-            return samples.target.sample.groups, self.sample.groups
-        return self.feature_keys(samples.target.table)
+    def links(self, samples: Samples) -> tuple[list[Match], list[np.ndarray]]:
+        """Each way in which target rows may be linked to the source's, and its rows' keys."""
+        table, target = samples.target
+        ours, theirs = self.feature_keys(table)
+        matches = [
+            Match.of(ours, theirs).unless_coarse(),
+            Match.of(target.groups, self.sample.groups),
+            Match.of(target.people, self.sample.people),
+        ]
+        return matches, [theirs, self.sample.groups, self.sample.people]
 
     def feature_keys(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
         target = self.encoder.encode_plain(table)
-        return row_keys(target, self.uncoded), row_keys(self.rows, self.uncoded)
-
-    def count_matches(self, known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """How many rows of the whole source have each known key."""
-        return count_matches(known, keys)
+        return feature_keys(target, self.uncoded), feature_keys(self.rows, self.uncoded)
 
     def fit(self, sample: Sample, overlap: Overlap, part: int) -> Scorer:
         """Learn from `sample`, which holds out one `part` of the overlap."""
@@ -97,6 +101,7 @@ class ScoredSource:
     parts: np.ndarray  # which scorer that is, or -1 where none has
     rescaled: tuple[str, ...] = ()  # columns that seem to be in other units
     audited: Audited | None = None
+    excerpt: tuple[Rows, Sample] | None = None  # some of its rows, for the report's checks
 
     @classmethod
     def apart(
@@ -105,26 +110,26 @@ class ScoredSource:
         """One that has seen no target row."""
         return cls(source, scores, np.full(len(scores), -1), rescaled)
 
-    @property
-    def class_shares(self) -> dict[Any, float]:
+    def class_shares(self, weights: np.ndarray) -> dict[Any, float]:
         """How common it expects each of its classes to be in the target."""
         outcome = self.source.outcome
-        totals = outcome.expected(outcome.mean(self.scores[:, 0])).sum(axis=0)
-        shares = totals / max(len(self.scores), 1)
+        totals = weights @ outcome.expected(outcome.mean(self.scores[:, 0]))
+        shares = totals / (weights.sum() or 1)
         return dict(zip(outcome.classes.tolist(), shares.tolist(), strict=False))
 
 
 def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
     sample = learner.sample
     _refuse_copies_of_the_label(learner.encoder, learner.rows, sample)
-    target_keys, keys = learner.keys(samples)
-    count = partial(learner.count_matches, keys=keys)
-    overlap = Overlap.find(target_keys, count, learner.n_rows, by_group=samples.linked_by_group)
-    target_parts = overlap.part_of(target_keys)
+    matches, keys = learner.links(samples)
+    overlap = Overlap.find(matches, samples.target.sample, learner.n_rows)
+    target_parts = overlap.parts
     parts = overlap.part_of(keys)
     scorers = []
     for part in range(overlap.n_parts):
         rest = sample.without(parts == part)
+        if len(np.unique(rest.groups[rest.rows])) < 2:  # One site is split by its people.
+            rest = replace(rest, groups=rest.people)
         if not len(rest.rows) or not np.ptp(rest.groups[rest.rows]):
             raise ValueError(
                 f"The source {name!r} is too small. It needs at least two rows, of "
@@ -133,14 +138,15 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
         scorers.append(learner.fit(rest, overlap, part))
     source = Source(name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows)
     scores = source.scores(samples.target.table, learner.data.n_jobs, target_parts)
+    scored = ScoredSource(source, scores, target_parts, excerpt=_excerpt(learner))
     if not len(target_parts) or np.mean(target_parts >= 0) <= _MOSTLY:
-        return ScoredSource(source, scores, target_parts)
+        return scored
     audited = Audited(
         checked=sample.take(parts >= 0),
         others=sample.take(parts < 0),
         responses=_responses_of_copies(learner, samples.target.table, parts >= 0),
     )
-    return ScoredSource(source, scores, target_parts, audited=audited)
+    return replace(scored, audited=audited)
 
 
 def cross_score(learner: Learner, n_parts: int) -> tuple[np.ndarray, np.ndarray]:
@@ -158,6 +164,23 @@ def cross_score(learner: Learner, n_parts: int) -> tuple[np.ndarray, np.ndarray]
         scores[held] = blend.scores(learner.rows.take(held), n_jobs)[:, 0]
         importances.append(blend.importance)
     return scores, np.mean(importances, axis=0)
+
+
+def _without_rare_classes(sample: Sample) -> Sample:
+    """What a model learnt of a class that too few people have would describe them."""
+    n_classes = len(sample.outcome.classes)
+    if not n_classes:
+        return sample
+    classes = sample.outcome.estimator_labels(sample.y[sample.rows])
+    sizes = count_groups(classes, sample.people[sample.rows], n_classes)
+    rare = sample.rows[sizes[classes] < FEWEST_ROWS]
+    return sample.without(rare) if len(rare) < len(sample.rows) else sample
+
+
+def _excerpt(learner: Learner) -> tuple[Rows, Sample]:
+    sample = learner.sample
+    rows = sample.rows[:: len(sample.rows) // _EXCERPT_ROWS + 1]
+    return learner.rows.take(rows), sample.take(rows)
 
 
 def _responses_of_copies(learner: Learner, table: Table, linked: np.ndarray) -> np.ndarray:

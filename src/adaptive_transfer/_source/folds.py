@@ -82,7 +82,7 @@ class Folds:
 
 
 def mean_loss(sample: Sample, scores: np.ndarray) -> float:
-    return float(sample.outcome.losses(sample.outcome.mean(scores), sample.y).mean())
+    return float(sample.average(sample.outcome.losses(sample.outcome.mean(scores), sample.y)))
 
 
 def average(fits: Sequence[Any], *fields: str) -> Any:

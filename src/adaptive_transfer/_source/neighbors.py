@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._inference.summaries import FEWEST_ROWS, cluster_means, count_groups
+from .._inference.summaries import FEWEST_ROWS, cluster_means, count_groups, means_of_people
 from .._learners.distances import RESOLUTION, nearest, snap
 from .._outcomes import Outcome
 from .folds import Folds
@@ -24,7 +24,7 @@ class Neighbors:
     stretch: np.ndarray  # of each design column; 0 leaves it out
     resolution: float
     centres: np.ndarray
-    sizes: np.ndarray  # in rows
+    sizes: np.ndarray  # in rows, as weighted
     totals: np.ndarray  # of the responses
     prior: np.ndarray  # a mean, which counts as one row
     counts: np.ndarray
@@ -76,8 +76,11 @@ def fit_neighbors(
 
     def summarize(rows: np.ndarray) -> Neighbors:
         rows = rows[members[rows] >= 0]
-        sizes = np.bincount(members[rows], minlength=len(centres)).astype(np.int32)
-        totals = _sums(members[rows], response[rows], len(centres)).astype(np.float32)
+        weights = sample.weights[rows]
+        sizes = np.bincount(members[rows], weights, len(centres)).astype(np.float32)
+        totals = _sums(members[rows], weights[:, None] * response[rows], len(centres)).astype(
+            np.float32
+        )
         counts = np.minimum(_COUNTS, len(centres))
         return replace(bare, centres=centres, sizes=sizes, totals=totals, counts=counts)
 
@@ -92,24 +95,25 @@ def _would_help(
     held = folds.held[0][:_TRIAL_ROWS]
     means = means[:_TRIAL_ROWS]
     found = nearest(points[held], points[fitted], min(_TRIAL_NEIGHBORS, len(fitted)))
-    pulls = response[fitted][found].mean(axis=1) - means
-    terms = (pulls * (response[held] - means)).sum(axis=1)
+    weights = folds.sample.weights
+    near = weights[fitted][found][..., None]
+    pulls = (near * response[fitted][found]).sum(axis=1) / near.sum(axis=1) - means
+    terms = weights[held] * (pulls * (response[held] - means)).sum(axis=1)
     return bool(terms.sum() > _CHANCE * np.sqrt(terms @ terms))
 
 
-def _cluster(points: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _cluster(points: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centres, and each row's cluster or -1.
 
     A step of k-means tightens the clusters. Those that it leaves too small are dropped.
     """
-    rough = snap(cluster_means(points, groups, len(points)), RESOLUTION)
+    rough = snap(cluster_means(points, people, len(points)), RESOLUTION)
     if not len(rough):
         return rough, np.full(len(points), -1)
     members = nearest(points, rough, 1)[:, 0]
-    large = count_groups(members, groups, len(rough)) >= FEWEST_ROWS
-    sums = _sums(members, points, len(rough))
-    sizes = np.bincount(members, minlength=len(rough))
-    centres = snap(sums[large] / sizes[large, None], RESOLUTION)
+    large = count_groups(members, people, len(rough)) >= FEWEST_ROWS
+    means = means_of_people(points, members, people)
+    centres = snap(means[large[: len(means)]], RESOLUTION)
     numbers = np.where(large, np.cumsum(large) - 1, -1)[members]
     return centres, numbers
 

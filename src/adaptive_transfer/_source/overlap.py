@@ -1,90 +1,96 @@
-"""Finding the source rows that are also target rows, or belong to the same patient.
+"""Finding the source rows that a scorer of some target rows must go without.
 
-A source model must not score a target row that it has seen: the cheap label that it
-memorised would pass for skill. Rows are linked by a *key*: their group if both samples
-have groups, and otherwise a hash of their features.
+A source model must not score a target row whose person it has seen: the cheap label that it
+memorised would pass for skill. Nor one whose very features it has seen in a few rows, which
+may be that person's even where that cannot be shown.
 """
 
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from .._data.encoder import Rows
-from .._data.table import Table
-from .._inference.glm import combine
+from .._inference.sampling import Sampling, merged
 from .._outcomes import N_FOLDS
-from .._strings import as_text, fold
+from .._people.keys import digest, row_keys
 
 _LOST_SHARE = 0.1  # of the source, that one scorer may go without
-_MOST_COPIES = 10
+_MOST_TWINS = 10
 
 
-def feature_keys(codes: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-    """A hash of each row's columns, in float32, so that a narrower copy still matches."""
-    keys = np.zeros(n_rows, np.uint64)
-    for values in codes:
-        with np.errstate(over="ignore"):
-            narrow = np.where(np.isnan(values), np.nan, values + 0.0).astype(np.float32)
-        keys ^= narrow.view(np.uint32)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    return keys
+class Match(NamedTuple):
+    """One way to link rows: by keys that are equal."""
 
+    ours: np.ndarray  # of each target row
+    n_theirs: np.ndarray  # how many source rows have each one's key
 
-def row_keys(rows: Rows, others: Iterable[str]) -> np.ndarray:
-    """A hash of each row's codes, and of its values in some other columns."""
-    digests = (_digest(rows.table, name) for name in others)
-    return feature_keys(chain(rows.codes.T, digests), len(rows.codes))
+    @classmethod
+    def of(cls, ours: np.ndarray, theirs: np.ndarray) -> "Match":
+        return cls(ours, count_matches(ours, theirs))
 
-
-def _digest(table: Table, name: str) -> np.ndarray:
-    """A number for each value, which is the same in every process."""
-    values = table.columns[name]
-    if values.ndim == 2:
-        signs = np.sign(np.cos(np.arange(values.shape[1]) ** 2))[:, None]
-        return combine(values.astype(np.float32).astype(float), signs)[:, 0]
-    distinct, numbers = table.factors(name)
-    texts = (fold(as_text(value)).encode(errors="replace") for value in distinct)
-    return np.array([*map(zlib.crc32, texts), np.nan])[numbers]
-
-
-def count_matches(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """How many of `keys` equal each of the sorted `known`."""
-    return np.bincount(_find(keys, known) + 1, minlength=len(known) + 1)[1:]
+    def unless_coarse(self) -> "Match":
+        """One label among many is not memorised, and to hold out all would lose too much."""
+        are_few = self.n_theirs <= _MOST_TWINS + 2 * count_matches(self.ours, self.ours)
+        return self._replace(n_theirs=self.n_theirs * are_few)
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """The target's keys, split into parts for one scorer to go without each."""
+    """The linked target rows, split into parts for one scorer to go without each."""
 
-    known: np.ndarray
-    parts: np.ndarray  # of each known key, or -1 if it links no rows
+    parts: np.ndarray  # of each target row, or -1
     n_parts: int
+    keys: tuple[np.ndarray, ...]  # for each way to link: the sorted keys that do,
+    key_parts: tuple[np.ndarray, ...]  # and the part of each
 
     @classmethod
-    def find(
-        cls,
-        target_keys: np.ndarray,
-        count_in_source: Callable[[np.ndarray], np.ndarray],
-        n_source: int,
-        by_group: bool,
-    ) -> "Overlap":
-        known, in_target = np.unique(target_keys, return_counts=True)
-        in_source = count_in_source(known)
-        # Features that many source rows share are only coarse. One label among so many
-        # cannot be memorised, and holding them all out would discard the source.
-        few = in_source <= _MOST_COPIES + 2 * in_target
-        links = (in_source > 0) & (by_group | few)
-        wanted = np.ceil(in_source[links].sum() / n_source / _LOST_SHARE)
-        n_parts = int(np.clip(min(wanted, links.sum()), 1, N_FOLDS))
-        return cls(known, np.where(links, np.cumsum(links) % n_parts, -1), n_parts)
+    def find(cls, matches: Sequence[Match], target: Sampling, n_source: int) -> "Overlap":
+        linking = [np.flatnonzero(match.n_theirs) for match in matches]
+        keys = []
+        firsts = []
+        shared = []
+        n_lost = 0
+        for (ours, n_theirs), rows in zip(matches, linking, strict=True):
+            distinct, places, numbers = np.unique(
+                ours[rows], return_index=True, return_inverse=True
+            )
+            keys.append(distinct)
+            firsts.append(rows[places])
+            shared.append(np.full(target.n_rows, -1))
+            shared[-1][rows] = numbers
+            n_lost = max(n_lost, n_theirs[rows[places]].sum())
+        # A few sites must not be run together.
+        units = merged(target.groups, *shared) if target.within_sites is None else target.groups
+        linked = np.unique(units[np.concatenate(linking)])
+        wanted = np.ceil(n_lost / n_source / _LOST_SHARE)
+        n_parts = int(np.clip(min(wanted, len(linked)), 1, N_FOLDS))
+        places = _find(units, linked)
+        parts = np.where(places < 0, -1, (places + 1) % n_parts)
+        return cls(parts, n_parts, tuple(keys), tuple(parts[rows] for rows in firsts))
 
-    def part_of(self, keys: np.ndarray) -> np.ndarray:
-        """The part of each row, or -1."""
-        return np.append(self.parts, -1)[_find(keys, self.known)]
+    def part_of(self, keys: Sequence[np.ndarray | None]) -> np.ndarray:
+        """The part of each source row or -1, given its keys for each way to link, if known."""
+        found = [
+            np.append(parts, -1)[_find(theirs, known)]
+            for theirs, known, parts in zip(keys, self.keys, self.key_parts, strict=True)
+            if theirs is not None
+        ]
+        return np.max(found, axis=0)
+
+
+def feature_keys(rows: Rows, others: Sequence[str]) -> np.ndarray:
+    """A hash of each row's codes, and of its values in some other columns."""
+    digests = (digest(rows.table, name) for name in others)
+    return row_keys(chain(rows.codes.T, digests), len(rows.codes))
+
+
+def count_matches(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """How many of `theirs` equal each of `ours`."""
+    known, places = np.unique(ours, return_inverse=True)
+    return np.bincount(_find(theirs, known) + 1, minlength=len(known) + 1)[1:][places]
 
 
 def _find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:

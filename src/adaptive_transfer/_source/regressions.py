@@ -27,13 +27,13 @@ class Ramps:
     widths: np.ndarray
 
     @classmethod
-    def learn(cls, numbers: np.ndarray, importance: np.ndarray) -> "Ramps":
+    def learn(cls, numbers: np.ndarray, people: np.ndarray, importance: np.ndarray) -> "Ramps":
         columns = []
         starts = []
         widths = []
         levels = np.linspace(0.02, 0.98, _RAMPS_PER_COLUMN + 1)
         for column in np.argsort(-importance, kind="stable")[:_MOST_CURVED_COLUMNS]:
-            knots = np.unique(smooth_quantiles(numbers[:, column], levels).round(6))
+            knots = np.unique(smooth_quantiles(numbers[:, column], levels, people).round(6))
             columns += [column] * (len(knots) - 1)
             starts += list(knots[:-1])
             widths += list(np.diff(knots))
@@ -70,13 +70,15 @@ def fit_regressions(
 ) -> list[Regressions]:
     """For each fold. The linear regression chooses the ridge penalty for both."""
     sample = folds.sample
-    ramps = Ramps.learn(design[:_MOST_ADDITIVE_ROWS], importance)
+    some = slice(_MOST_ADDITIVE_ROWS)
+    ramps = Ramps.learn(design[some], sample.people[some], importance)
     straight = Ramps(ramps.columns[:0], ramps.starts[:0], ramps.widths[:0])
 
     def regress(basis: Ramps, rows: np.ndarray, penalty: float) -> np.ndarray:
         features = basis.expand(design[rows])
         scales = np.r_[_INTERCEPT_DEVIATION, np.full(features.shape[1] - 1, penalty**-0.5)]
-        return fit_scaled(sample.outcome, features, scales, sample.y[rows], sample.baseline)
+        labels = sample.y[rows], sample.weights[rows]
+        return fit_scaled(sample.outcome, features, scales, *labels, sample.baseline)
 
     ample = sample.information > _AMPLE_ROWS * design.shape[1]
     linear = folds.tune(

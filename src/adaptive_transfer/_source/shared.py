@@ -1,13 +1,17 @@
 """A source that comes as a model of ours, fitted elsewhere or earlier."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._data.encoder import Encoder, Rows
+from .._data.roles import Labelled
 from .._data.table import Table, kind_of
 from .._data.units import mismatched_columns
+from .._people.fingerprint import Fingerprint
+from .._samples import Samples
 from .fitting import ScoredSource
 from .model import Source
 
@@ -67,3 +71,24 @@ def receive(source: Source, table: Table, n_jobs: int | None) -> ScoredSource:
     rescaled = tuple(mismatched_columns(ours.columns, quantiles))
     source = replace(source, blanked=(*absent, *rescaled))
     return ScoredSource.apart(source, source.scores(table, n_jobs), rescaled)
+
+
+def inherit_fingerprints(models: Mapping[str, Any], target: Labelled) -> list[Fingerprint]:
+    """Those of the models that come as sources. One that has seen the target is refused."""
+    for name, model in models.items():
+        if any(each.is_in(target.table, target.sample.people) for each in model.fingerprints):
+            raise ValueError(
+                f"The source {name!r} was fitted on some of these very target rows, so it "
+                "would seem far better than it is. In its place give the source that it was "
+                "fitted from, or leave those rows out of the target."
+            )
+    return [each for model in models.values() for each in model.fingerprints]
+
+
+def own_fingerprints(samples: Samples, columns: Collection[str]) -> list[Fingerprint]:
+    """Labellers share their rows, so two sources' fingerprints may be one."""
+    found = {}
+    for table, sample in (samples.target, *samples.sources.values()):
+        fingerprint = Fingerprint.of(table, columns, sample.people)
+        found[fingerprint.digests.tobytes()] = fingerprint
+    return [fingerprint for digests, fingerprint in found.items() if digests]

@@ -10,6 +10,7 @@ from .._data.encoder import SOURCE_ONLY
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.table import Table
 from .._data.units import explain, mismatched_columns
+from .._people.belonging import id_columns
 from .._samples import Samples, Tables
 from .._warnings import warn
 from .fitting import Learner, ScoredSource, SourceRows, fit_source
@@ -48,6 +49,7 @@ def score_sources(
             roles=roles,
             hidden=hidden,
             reader=samples.readers[name],
+            ids=id_columns(samples.joined),
             seed=seed,
             n_jobs=n_jobs,
         )
@@ -67,7 +69,9 @@ def _hidden_from(source: Table, tables: Tables, roles: Roles) -> dict[str, str]:
     ours = tables.target.columns
     hidden = {name: SOURCE_ONLY for name in source.columns if name not in ours}
     hidden |= {name: PROXY for name in tables.proxies if name in source.columns}
-    compared = {name: values for name, values in ours.items() if name not in hidden | roles.ids}
+    compared = {
+        name: values for name, values in ours.items() if name not in hidden | roles.unread
+    }
     return hidden | dict.fromkeys(mismatched_columns(compared, source.columns), RESCALED)
 
 

@@ -61,8 +61,9 @@ def fit_wide(
     def fit(variance: float, fold: int) -> np.ndarray:
         deviations = np.repeat([_INTERCEPT_DEVIATION, _DESIGN_DEVIATION, variance**0.5], widths)
         fitted = folds.fitted[fold]
+        labels = sample.y[fitted], sample.weights[fitted]
         return fit_scaled(
-            sample.outcome, features[fitted], deviations, sample.y[fitted], sample.baseline
+            sample.outcome, features[fitted], deviations, *labels, sample.baseline
         )
 
     def complete(ridge: np.ndarray, rows: np.ndarray) -> WideRegression:
@@ -81,15 +82,16 @@ def _marginal(features: Any, ridge: np.ndarray, n_plain: int, sample: Sample) ->
     outcome = sample.outcome
     wide = features[:, n_plain:]
     theirs = wide @ ridge[n_plain:]
-    plain = features[:, :n_plain] @ ridge[:n_plain] + theirs.mean(axis=0)
+    plain = features[:, :n_plain] @ ridge[:n_plain] + sample.average(theirs)
     residuals = -outcome.gradient(plain, sample.y)
-    sizes = abs(wide).sum(axis=0)
-    padding = _PRIOR_ROWS * sizes.sum() / max((wide != 0).sum(), 1)
-    effects = wide.T @ (residuals - residuals.mean(axis=0)) / (sizes + padding + 1e-12)[:, None]
+    residuals = sample.weights[:, None] * (residuals - sample.average(residuals))
+    padding = _PRIOR_ROWS * abs(wide).sum() / max((wide != 0).sum(), 1)
+    sizes = abs(wide).T @ sample.weights
+    effects = wide.T @ residuals / (sizes + padding + 1e-12)[:, None]
     ours = wide @ effects
     scale = theirs.std(axis=0).mean() / (ours.std(axis=0).mean() or 1)
     marginal = np.vstack([ridge[:n_plain], scale * effects])
-    marginal[0] += (theirs - scale * ours).mean(axis=0)
+    marginal[0] += sample.average(theirs - scale * ours)
     return marginal
 
 

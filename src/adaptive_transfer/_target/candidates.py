@@ -132,7 +132,9 @@ class CandidateFitter:
         even = np.full(len(features), 1 / max(len(features), 1))
         borrowed = _BORROWED_RELEVANCE * importance
         informed = borrowed + (1 - borrowed.sum()) * even
-        self.splits = Splits.propose(codes, features, _SPLITS_PER_COLUMN, np.sqrt(informed))
+        self.splits = Splits.propose(
+            codes, features, _SPLITS_PER_COLUMN, np.sqrt(informed), sample.people
+        )
         basis = Basis.learn(
             codes[sample.rows], sample.people[sample.rows], self.categorical, informed
         )
@@ -186,8 +188,8 @@ class CandidateFitter:
             "num_threads": 1,
             "seed": self.seed,
         }
-        labels = outcome.booster_labels(sample.y[rows])
-        train = binned(start.booster_input(terms)[rows], labels, self.categorical, settings)
+        codes = start.booster_input(terms)[rows]
+        train = binned(codes, sample.take(rows), self.categorical, settings)
         train.data.set_weight(outcome.precision * sample.counts[rows])
         train.data.set_init_score(start.scores(terms)[rows].ravel("F"))
         pace = _ROUNDS_FROM_SCORE if from_score else _ROUNDS_FROM_NOTHING

@@ -62,15 +62,15 @@ class Basis:
     def learn(
         cls,
         codes: np.ndarray,
-        groups: np.ndarray,
+        people: np.ndarray,
         categorical: np.ndarray,
         relevance: np.ndarray,
     ) -> "Basis":
-        scaler = Scaler.learn(codes, categorical, _CLIP)
+        scaler = Scaler.learn(codes, categorical, _CLIP, people)
         numbers = scaler.transform(codes)[:, : len(scaler.centres)]
-        quantiles = np.array([smooth_quantiles(v, _QUANTILES) for v in numbers.T]).reshape(
-            -1, len(_QUANTILES)
-        )
+        quantiles = np.array(
+            [smooth_quantiles(v, _QUANTILES, people) for v in numbers.T]
+        ).reshape(-1, len(_QUANTILES))
         ties = quantiles[:, :, None] == quantiles[:, None, :]
         ranks = (ties * (_QUANTILES - 0.5)).sum(axis=2) / ties.sum(axis=2)
         ranks /= np.maximum(ranks.std(axis=1, keepdims=True), _LEAST_RANK_SPREAD)
@@ -91,7 +91,7 @@ class Basis:
         )
         points = bare._place(codes) * stretch
         return replace(
-            bare, landmarks=snap(cluster_means(points, groups, _MOST_LANDMARKS), RESOLUTION)
+            bare, landmarks=snap(cluster_means(points, people, _MOST_LANDMARKS), RESOLUTION)
         )
 
     def expand(

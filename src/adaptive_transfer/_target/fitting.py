@@ -9,13 +9,14 @@ import numpy as np
 
 from .._data.encoder import SOURCE_ONLY, Encoder, Rows
 from .._data.roles import Labelled
-from .._data.table import groups_of, kind_of
+from .._data.table import kind_of
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.answers import name_classes
 from .._labels.labeller import Labeller, abstentions, joint_opinion, warn_of_abstentions
 from .._labels.labellers import read_labellers
 from .._learners.screening import useless_text
 from .._outcomes import Conversion, Opinion, Predictions, Sample
+from .._people.belonging import Joined
 from .._samples import Samples
 from .._source.fitting import ScoredSource
 from .._source.stage import PROXY, RESCALED, Sources
@@ -37,8 +38,9 @@ class TargetRows:
     sources: dict[str, ScoredSource]
     labellers: tuple[Labeller, ...]  # the proxies
     source_readings: list[dict[str, Any]]
-    are_groups_given: bool
-    grouped_by: str | None  # the column that groups were inferred from
+
+    joined: Joined  # why rows belong together, beside their groups
+    absent: np.ndarray  # the places that rows of weight 0 had
     time: np.ndarray | None
     seed: int
     n_jobs: int | None
@@ -106,17 +108,13 @@ def prepare_target(
 ) -> TargetRows:
     table, sample = samples.target
     proxies = samples.tables.proxies
-    grouped_by = sources.roles.groups if samples.ids is None else None
-    if grouped_by:
-        sample = replace(sample, groups=groups_of(table, grouped_by))
+
     encoder, rows = _encode_target(Labelled(table, sample), sources, proxies, seed)
     # The report may come later, and the caller is free to change its table meanwhile.
     table = replace(table, columns={name: v.copy() for name, v in table.columns.items()})
     labellers: tuple[Labeller, ...] = ()
     if proxies and sample.n_rows:
-        labellers = read_labellers(
-            table, proxies, sample.people, sample, np.arange(table.n_rows)
-        )
+        labellers = read_labellers(table, proxies, sample, sample, np.arange(table.n_rows))
     for labeller in labellers:
         warn_of_abstentions(labeller.name, abstentions(labeller.features, table))
     return TargetRows(
@@ -126,8 +124,8 @@ def prepare_target(
         sources=sources.scored,
         labellers=labellers,
         source_readings=samples.readings,
-        are_groups_given=samples.ids is not None,
-        grouped_by=grouped_by,
+        joined=samples.joined,
+        absent=np.flatnonzero(samples.tables.weights[0] == 0),
         time=samples.time,
         seed=seed,
         n_jobs=n_jobs,
@@ -186,7 +184,7 @@ def _encode_target(
     }
     texts = {name for name in table.columns if read.get(fold(name)) == "text"}
     prose = {name for name in roles.prose | texts if kind_of(table.columns[name]) == "category"}
-    encoder = Encoder.learn(table, sample, roles.ids | dict.fromkeys(proxies, PROXY), prose)
+    encoder = Encoder.learn(table, sample, roles.unread | dict.fromkeys(proxies, PROXY), prose)
     rows = encoder.encode(table)
     useless = useless_text(encoder, rows, sample, seed, has_opinion=bool(scored or proxies))
     return encoder.narrowed(

@@ -10,6 +10,7 @@ from .._data.features import Feature
 from .._data.table import Kind, Table
 from .._labels.labeller import Labeller, joint_opinion
 from .._outcomes import Conversion, Opinion, Outcome
+from .._people.fingerprint import Fingerprint
 from .._source.model import Source
 from .mixture import Mixture
 from .spread import Spread
@@ -26,6 +27,7 @@ class TransferModel:
     mixture: Mixture
     n_labels: int  # true ones
     spread: Spread | None = None  # of a number about its prediction
+    fingerprints: tuple[Fingerprint, ...] = ()  # of all the rows that it has learnt from
 
     @property
     def outcome(self) -> Outcome:

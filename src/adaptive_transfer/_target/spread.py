@@ -46,9 +46,9 @@ class Spread:
         errors = observed - held_out.expected[rows, 0]
         columns = np.hstack([outcome.link(means), codes])[rows]
         sample = sample.take(rows)
-        scaler = Scaler.learn(columns, np.r_[False, categorical], _CLIP)
+        scaler = Scaler.learn(columns, np.r_[False, categorical], _CLIP, sample.people)
         features = _features(scaler, columns)
-        typical = np.abs(errors).mean() or 1e-12 * outcome.unit
+        typical = float(sample.average(np.abs(errors))) or 1e-12 * outcome.unit
         sizes = of_sizes(typical, least=_LEAST_SIZE * typical, most=_LARGEST_SIZE * typical)
         n_columns = features.shape[1] - 3
         scales = np.repeat(

@@ -1,0 +1,42 @@
+"""A hash of each row, which is the same in every process."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from .._data.table import Table
+from .._inference.glm import combine
+from .._strings import as_text, fold
+
+
+def row_keys(columns: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """Of numbers to the digits of a float32, so that a narrower copy still matches."""
+    keys = np.zeros(n_rows, np.uint64)
+    for values in columns:
+        with np.errstate(over="ignore"):
+            narrow = np.where(np.isnan(values), np.nan, values + 0.0).astype(np.float32)
+        keys ^= narrow.view(np.uint32)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def digest(table: Table, name: str) -> np.ndarray:
+    """A number for each value of any column."""
+    values = table.columns[name]
+    if values.ndim == 2:
+        signs = np.sign(np.cos(np.arange(values.shape[1]) ** 2))[:, None]
+        return combine(values.astype(np.float32).astype(float), signs)[:, 0]
+    if values.dtype != object:
+        return as_numbers(values)
+    distinct, numbers = table.factors(name)
+    texts = (fold(as_text(value)).encode(errors="replace") for value in distinct)
+    return np.array([*map(zlib.crc32, texts), np.nan])[numbers]
+
+
+def as_numbers(values: np.ndarray) -> np.ndarray:
+    """Dates become days, counted from a recent one to keep their hours in a float32."""
+    if values.dtype.kind == "M":
+        return (values - np.datetime64("2020", "D")) / np.timedelta64(1, "D")
+    return values

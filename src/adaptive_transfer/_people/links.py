@@ -1,0 +1,189 @@
+"""Each reason that some tables give for joining their rows: an id, or copies."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._data.features import LARGEST_VALUE
+from .._data.ids import ManyValued, many_valued
+from .._data.own_columns import own_columns
+from .._data.prose import is_prose
+from .._data.table import Table, factorize, kind_of, spelled
+from .._inference.sampling import pairs_of
+from .._strings import as_text, fold
+from .keys import as_numbers, digest, row_keys
+from .near import find_copies
+from .places import Column
+from .texts import as_sets, find_alike, tokens_of
+
+ID = "id"
+COPIES = "copies"
+
+_MOST_DIMENSIONS = 32  # of a vector, that are compared
+_DENSE = 0.3  # the share of its cells from which a sparse matrix is read as vectors
+_MOST_GRADES = 10  # More distinct numbers are amounts.
+# A text in more rows than both of these is a stock phrase, such as "no comment".
+_STOCK_ROWS = 20
+_STOCK_SHARE = 0.05
+
+
+class Link(NamedTuple):
+    reason: str
+    column: str | None  # None for the plain columns together
+    pairs: np.ndarray  # (2, any) rows of the tables, one below the other
+
+
+def find_links(
+    tables: Sequence[Table], labels: np.ndarray | None, unread: Collection[str]
+) -> Iterator[Link]:
+    """The surest first."""
+    filled = [table for table in tables if table.n_rows]
+    names = {name for table in filled for name in table.columns} - set(unread)
+    names -= set(own_columns([name for table in filled for name in table.columns]))
+    ordered = sorted(names, key=lambda name: (fold(name), name))
+    largest = {
+        name: max((t for t in filled if name in t.columns), key=lambda t: t.n_rows)
+        for name in ordered
+    }
+    prose = {name for name in ordered if is_prose(largest[name], name)}
+    described = [many_valued(largest[name], name) for name in ordered if name not in prose]
+    many = [column for column in described if column]
+    links = _by_ids(tables, [column for column in many if column.marks_people])
+    if any((link.pairs < tables[0].n_rows).all(axis=0).any() for link in links):
+        labels = None  # They would only show those people again.
+    # A copy of a row often gets an id of its own.
+    ids = {column.name for column in many if column.may_be_id}
+    compared = [name for name in ordered if name not in ids]
+    shared = [name for name in compared if all(name in table.columns for table in filled)]
+    if tables[0].n_rows:
+        ours = [name for name in compared if name in tables[0].columns]
+        # Alone, since other rows would fill the gaps that show its copies.
+        links += _by_copies(tables[:1], ours, prose, _as_labels(labels))
+    if any(table.n_rows for table in tables[1:]):
+        links += _by_copies(tables, shared, prose, labels=None)
+    for key in dict.fromkeys(link[:2] for link in links):
+        pairs = np.hstack([link.pairs for link in links if link[:2] == key])
+        if pairs.size:
+            yield Link(*key, pairs)
+
+
+def _by_ids(tables: Sequence[Table], columns: list[ManyValued]) -> list[Link]:
+    """The column that most else agrees with is the person. Others join only if as fine."""
+    columns = sorted(columns, key=lambda c: (-c.agreements.sum(), not c.is_named, c.rows_each))
+    person = next((column for column in columns if column.repeats), None)
+    links = []
+    for column in columns:
+        if person and column.rows_each > person.rows_each:
+            continue
+        keys = _codes(tables, column.name)
+        described = [many_valued(table, column.name) for table in tables]
+        starts = [c.values[0] for c in described if c and c.values is not None and c.is_in_turn]
+        # Each table numbers its own rows; or this is a measurement, which strangers share.
+        if len(set(starts)) < len(starts) or not column.may_be_id:
+            places = np.repeat(np.arange(len(tables)), [table.n_rows for table in tables])
+            keys = np.where(keys < 0, -1, keys * len(tables) + places)
+        links.append(Link(ID, column.name, pairs_of(keys)))
+    return links
+
+
+def _by_copies(
+    tables: Sequence[Table], names: list[str], prose: set[str], labels: Column | None
+) -> list[Link]:
+    links = []
+    plain = []
+    for name in names:
+        parts = [table.columns[name] for table in tables if table.n_rows]
+        kinds = {kind_of(part) for part in parts}
+        if kinds & {"vector", "sparse"}:
+            if len({part.shape[1:] for part in parts}) == 1:
+                links.append(Link(COPIES, name, _alike_vectors(parts, labels)))
+                plain.append(Column(_vector_codes(tables, name), is_category=True))
+        elif name in prose:
+            texts, codes = _folded(tables, name)
+            links.append(Link(COPIES, name, _alike_sets(tokens_of(texts), codes)))
+            # A text that no other row has is rarer than a level could be.
+            is_stock = _are_stock(codes)
+            values = np.where((codes < 0) | is_stock, np.nan, codes + 1)
+            plain.append(Column(values, is_category=True, least_width=len(texts) ** -2.0))
+        elif "category" in kinds:
+            codes = _codes(tables, name)
+            plain.append(Column(np.where(codes < 0, np.nan, codes + 1), is_category=True))
+        elif kinds != {None}:
+            plain.append(Column(np.concatenate([_numbers(part) for part in parts])))
+    return [*links, Link(COPIES, None, find_copies(plain, labels))] if plain else links
+
+
+def _numbers(values: np.ndarray) -> np.ndarray:
+    """The encoder will refuse infinity, and say where it is."""
+    if kind_of(values) is None:
+        return np.full(len(values), np.nan)
+    numbers = as_numbers(values)
+    return np.where(np.abs(numbers) <= LARGEST_VALUE, numbers, np.nan)
+
+
+def _alike_vectors(parts: list[Any], labels: Column | None) -> np.ndarray:
+    if not isinstance(parts[0], np.ndarray):
+        from scipy.sparse import vstack
+
+        matrix = vstack(parts, "csr")
+        if matrix.nnz < _DENSE * matrix.shape[0] * matrix.shape[1]:
+            rows, columns = matrix.nonzero()
+            sets = as_sets(rows, columns, matrix.shape[0])
+            hashes = sets @ np.random.default_rng(0).random(sets.shape[1])
+            _, firsts, codes = np.unique(hashes, return_index=True, return_inverse=True)
+            return _alike_sets(sets[firsts], codes)
+        parts = [matrix.toarray()]
+    step = -(-parts[0].shape[1] // _MOST_DIMENSIONS)
+    vectors = np.vstack([part[:, ::step] for part in parts])
+    columns = [Column(_numbers(values)) for values in vectors.T]
+    pairs = find_copies(columns, labels)
+    _, kinds = np.unique(row_keys(vectors.T, len(vectors)), return_inverse=True)
+    return pairs[:, ~_are_stock(kinds)[pairs].any(axis=0)]
+
+
+def _alike_sets(sets: Any, codes: np.ndarray) -> np.ndarray:
+    """`codes` holds each row's number among the sets, or -1."""
+    if not sets.shape[0]:
+        return pairs_of(codes)
+    keys = np.append(find_alike(sets), -1)[codes]
+    return pairs_of(np.where(_are_stock(codes), -1, keys))
+
+
+def _are_stock(codes: np.ndarray) -> np.ndarray:
+    return np.bincount(codes + 1)[codes + 1] > max(_STOCK_ROWS, _STOCK_SHARE * len(codes))
+
+
+def _vector_codes(tables: Sequence[Table], name: str) -> np.ndarray:
+    digests = np.concatenate([digest(table, name) for table in tables if table.n_rows])
+    return factorize(digests)[1] + 1.0
+
+
+def _codes(tables: Sequence[Table], name: str) -> np.ndarray:
+    """A number for each value that is the same in every table, or -1."""
+    parts = [t.columns.get(name, np.full(t.n_rows, np.nan)) for t in tables]
+    if all(part.dtype.kind == "f" for part in parts):
+        return factorize(np.concatenate(parts))[1]
+    return _folded(tables, name)[1]
+
+
+def _folded(tables: Sequence[Table], name: str) -> tuple[list[str], np.ndarray]:
+    known: dict[str, int] = {}
+    parts = []
+    for table in tables:
+        has_it = table.n_rows and name in table.columns
+        distinct, numbers = table.factors(name) if has_it else ([], np.full(table.n_rows, -1))
+        texts = (
+            fold(value if isinstance(value, str) else as_text(value)) for value in distinct
+        )
+        places = [known.setdefault(text, len(known)) if text else -1 for text in texts]
+        parts.append(np.array([*places, -1])[numbers])
+    return list(known), np.concatenate(parts)
+
+
+def _as_labels(labels: np.ndarray | None) -> Column | None:
+    if labels is None:
+        return None
+    distinct, numbers = factorize(labels if labels.dtype.kind in "iuf" else spelled(labels))
+    are_amounts = labels.dtype.kind in "iuf" and len(distinct) > _MOST_GRADES
+    return Column(numbers.astype(float), is_category=not are_amounts)

@@ -1,0 +1,136 @@
+"""Rows as places, on scales where chance is easy to reckon.
+
+A column becomes each row's rank from 0 to 1. So the distance between two rows is the share
+of rows that lie between them, which is the chance that an unrelated row comes as close.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_MOST_ROWS_READ = 4_096  # to learn a column's distribution
+_MOST_COLUMNS = 32  # The finest are enough to tell copies.
+_N_KNOTS = 32
+_LEAST_WIDTH = 1e-4  # Measured values agree this well by rounding, whatever their digits say.
+_GAP = -2.0  # as far from every rank as can be
+_GOLDEN = 0.618034  # Its multiples spread levels evenly.
+_FAR = 0.5  # the distance between unrelated rows, which two levels are given
+_FINE = 0.05  # a width
+_SPARE_BITS = 4
+_N_SHUFFLED_ORDERS = 3
+_LARGEST_SHIFT = 0.2
+
+
+class Column(NamedTuple):
+    """Numbers or the codes of levels, with NaN for a gap."""
+
+    values: np.ndarray
+    is_category: bool = False
+    least_width: float = 0.0  # of a level: the chance of one that no other row has, if known
+
+
+class Places(NamedTuple):
+    """Distinct rows. Both arrays are (n_rows, n_columns)."""
+
+    ranks: np.ndarray  # Whole numbers are added to set levels and gaps apart.
+    widths: np.ndarray  # the chance that another row has the very same value
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], rows: np.ndarray) -> "Places":
+        read = np.random.default_rng(0).permutation(rows)[:_MOST_ROWS_READ]
+        finest = sorted(columns, key=lambda column: -_entropy(column.values[read]))
+        placed = [_place(column, rows, read) for column in finest[:_MOST_COLUMNS]]
+        return cls(*(np.array(each, np.float32).T.copy() for each in zip(*placed, strict=True)))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.ranks)
+
+    def evidence(self, differences: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        """Minus the log of the chance that a row is as close in every column, were columns
+        independent. `differences` is (n_rows, any, n_columns), and is overwritten.
+        """
+        np.abs(differences, out=differences)
+        differences *= 2
+        differences += self.widths[rows, None]
+        np.log(np.minimum(differences, 1, out=differences), out=differences)
+        return -np.einsum("ijk->ij", differences)
+
+    def nearness(self, differences: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        """The same with a ball for the fine columns, for rows that differ a little in each."""
+        is_fine = self.widths[rows] < _FINE
+        steps = differences.clip(-_FAR, _FAR)
+        squares = np.einsum("ijk,ik->ij", steps * steps, is_fine.astype(np.float32))
+        radii = np.sqrt(squares / is_fine.sum(axis=1, keepdims=True, dtype=np.float32).clip(1))
+        return self.evidence(np.where(is_fine[:, None], radii[..., None], steps), rows)
+
+    def orders(self) -> list[np.ndarray]:
+        """Some orders of the rows, in which copies tend to be next to each other."""
+        random = np.random.default_rng(0)
+        n_columns = self.ranks.shape[1]
+        subsets = [random.permutation(n_columns) for _ in range(_N_SHUFFLED_ORDERS)]
+        # Rows that differ freely in some columns are equal in the others, which so have ties.
+        is_tied = np.ptp(self.widths[:_MOST_ROWS_READ], axis=0) > 0
+        if is_tied.any():
+            subsets += [np.flatnonzero(is_tied)[:1], np.flatnonzero(is_tied)]
+        return [np.argsort(self._curve(columns, random)) for columns in subsets]
+
+    def _curve(self, columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Each row's place along a Z-order curve, whose cells are shifted at random."""
+        n_bits = min(int(np.log2(self.n_rows)) + _SPARE_BITS, 31)
+        ranks = self.ranks.take(columns[:n_bits], axis=1)
+        ranks -= np.floor(ranks)
+        ranks += _LARGEST_SHIFT * (2 * random.random(ranks.shape[1:], np.float32) - 1)
+        depth = -(-n_bits // ranks.shape[1])
+        cells = (ranks.clip(0, 1 - _LEAST_WIDTH, out=ranks) * 2**depth).astype(np.uint32)
+        keys = np.zeros(self.n_rows, np.uint64)
+        powers = 2 ** np.arange(ranks.shape[1], dtype=np.uint32)[::-1]
+        for level in reversed(range(depth)):
+            keys <<= np.uint64(ranks.shape[1])
+            keys += np.einsum("ij,j->i", (cells >> level) & 1, powers)
+        return keys
+
+
+def _entropy(values: np.ndarray) -> float:
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    return float(-shares @ np.log(shares))
+
+
+def _place(column: Column, rows: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ranks and widths of some rows. A row's own value does not count towards its width."""
+    values = column.values[rows]
+    is_gap = np.isnan(values)
+    seen = column.values[read]
+    if is_gap.all():
+        return np.zeros(len(rows)), np.ones(len(rows))
+    if column.is_category:
+        codes = np.where(is_gap, 0, values).astype(np.int64)
+        ranks = 2 * codes + codes * _GOLDEN % 1
+        others = np.bincount(codes[~is_gap], minlength=1)[codes] - 1
+        widths = np.maximum(others, column.least_width * len(rows) or 1) / len(rows)
+    else:
+        ranks, widths = _place_numbers(values, seen[~np.isnan(seen)], len(read))
+    if is_gap.any():
+        ranks[is_gap] = _GAP
+        widths[is_gap] = is_gap.mean()
+    return ranks, widths
+
+
+def _place_numbers(
+    values: np.ndarray, seen: np.ndarray, n_read: int
+) -> tuple[np.ndarray, np.ndarray]:
+    ends = [np.nanmin(values), np.nanmax(values)]
+    distinct, counts = np.unique(np.r_[seen, ends], return_counts=True)
+    counts[[0, -1]] = np.maximum(counts[[0, -1]] - 1, 1)
+    middles = (np.cumsum(counts) - counts / 2) / counts.sum()
+    # Few knots, so that values which nearly agree get ranks which do.
+    wanted = np.searchsorted(middles, np.linspace(0, 1, _N_KNOTS)).clip(max=len(counts) - 1)
+    knots = np.unique([*wanted, *np.flatnonzero(counts * _N_KNOTS > n_read)])
+    ranks = np.interp(values, distinct[knots], middles[knots])
+    steps = np.diff(np.interp(distinct, distinct[knots], middles[knots]))
+    # Values on a grid are seldom nearer than its step, and often that near.
+    least = max(np.quantile(steps, 1 / _N_KNOTS) if len(steps) else 1, _LEAST_WIDTH)
+    if counts.max() == 1:
+        return ranks, np.full(len(values), least)
+    return ranks, np.interp(values, distinct, np.maximum((counts - 1) / n_read, least))

@@ -1,0 +1,203 @@
+"""A copy adds nothing: inputs that have broken this law."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array
+from sklearn.frozen import FrozenEstimator
+
+from adaptive_transfer import TransferClassifier, audit
+
+WORDS = np.array(
+    ["".join(w) for w in np.random.default_rng(0).choice(list("aeioulmnrst"), (900, 6))]
+)
+
+
+def texts(random, n_texts, n_words=12):
+    return np.array([" ".join(random.choice(WORDS, n_words)) for _ in range(n_texts)], object)
+
+
+def numbers(random, n_rows):
+    return pd.DataFrame(random.normal(size=(n_rows, 5)), columns=list("abcde"))
+
+
+def report(X, y, **more):
+    return TransferClassifier(random_state=0).fit(X, y, **more).report().to_dict()
+
+
+def kinds(data):
+    return [finding["kind"] for finding in data["findings"]]
+
+
+def reposted(random, rows):
+    return {"text": [f"RT @u{n}: {text}" for n, text in enumerate(texts(random, 100)[rows])]}
+
+
+COPIES = {
+    "equal": lambda random, rows: numbers(random, 100).iloc[rows],
+    "similar": lambda r, rows: numbers(r, 100).iloc[rows] + 0.05 * r.normal(size=(300, 5)),
+    "but for a column": lambda r, rows: numbers(r, 100).iloc[rows].assign(likes=r.random(300)),
+    "with their own ids": lambda r, rows: numbers(r, 100).iloc[rows].assign(row=np.arange(300)),
+    "texts": lambda random, rows: {
+        "text": texts(random, 100)[rows],
+        "likes": random.random(300),
+    },
+    "reposts": reposted,
+    "embeddings": lambda r, rows: {
+        "v": r.normal(size=(100, 64))[rows] + 0.2 * r.normal(size=(300, 64))
+    },
+    "sparse": lambda random, rows: csr_array(1.0 * (random.random((100, 200)) < 0.1)[rows]),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_coin_flips_in_copies_are_chance(kind):
+    random = np.random.default_rng(0)
+    rows = random.permutation(np.arange(100).repeat(3))
+    data = report(COPIES[kind](random, rows), random.integers(2, size=100)[rows])
+    assert data["metrics"]["auc"]["low"] < 0.5
+    assert data["effective_rows"] < 110
+    assert "copies" in kinds(data)
+    assert data["joined"][0]["target_rows"] > 290
+
+
+def test_rows_that_are_equal_by_coarse_columns_keep_their_worth():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"age": random.integers(18, 80, 600), "sex": random.choice(["f", "m"], 600)}
+    )
+    X["dose"] = random.choice([0.1, 0.25, 1 / 3], 600)
+    X["town"] = random.choice(WORDS[:8], 600)
+    X["county"] = X["town"].str[:2]
+    data = report(X, random.integers(2, size=600))
+    assert (data["joined"], data["effective_rows"]) == ([], 600)
+
+
+def test_reposts_in_the_source_do_not_flatter_the_report():
+    random = np.random.default_rng(0)
+    posts = texts(random, 200)
+    y = random.integers(2, size=200)
+    source = {"text": [f"RT @u: {text}" for text in posts] + list(texts(random, 100))}
+    data = report({"text": posts}, y, X_source=source, y_source=np.r_[y, y[:100]])
+    assert data["metrics"]["auc"]["low"] < 0.5
+    assert data["joined"] == [
+        {"reason": "copies", "column": "text", "target_rows": 200, "source_rows": 200}
+    ]
+
+
+def test_an_id_links_the_samples():
+    random = np.random.default_rng(0)
+    X = numbers(random, 300).assign(patient_id=[f"P{n}" for n in range(150)] * 2)
+    y = random.integers(2, size=300)
+    (joined,) = report(X[:100], y[:100], X_source=X[100:], y_source=y[100:])["joined"]
+    assert (joined["column"], joined["target_rows"]) == ("patient_id", 100)
+
+
+def test_text_that_names_the_groups_is_still_a_feature(atl):
+    random = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    table = pd.DataFrame({"text": texts(random, 100) + np.array([" bad", " good"])[y], "y": y})
+    pd.concat([table] * 6).to_csv("t.csv", index=False)
+    fit = atl("fit --target t.csv --label y --group text --model m.atl --json")
+    assert json.loads(fit.out)["metrics"]["error"]["estimate"] < 0.1
+
+
+def test_the_figure_for_new_authors_stands_beside_the_usual_one():
+    random = np.random.default_rng(0)
+    author = np.arange(60).repeat(5)
+    habits = texts(random, 60, n_words=3)[author]
+    X = {"text": habits + " " + texts(random, 300), "author": WORDS[author]}
+    data = report(X, random.integers(2, size=60)[author])
+    (new,) = data["new_levels"]
+    assert new["column"] == "author"
+    assert new["metrics"]["auc"]["low"] < 0.5 < data["metrics"]["auc"]["low"]
+    assert "new levels" in kinds(data)
+
+
+def test_what_the_commands_write_is_no_feature(atl):
+    random = np.random.default_rng(0)
+    table = numbers(random, 400).assign(cheap=random.integers(2, size=400))
+    table["y"] = pd.Series(random.integers(2, size=100))
+    table.to_csv("t.csv", index=False)
+    atl("audit t.csv --label y --cheap cheap --out a.csv")
+    fit = atl("fit --target a.csv --label y --model m.atl --json")
+    assert set(json.loads(fit.out)["model"]["columns"]) == {*"abcde", "cheap"}
+
+    X = numbers(random, 50).assign(low=random.random(50), high=random.random(50))
+    model = TransferClassifier()
+    assert "low" in model.fit(X, X["a"] > 0).columns_
+    assert set(model.fit(X.assign(prediction=X["a"]), X["a"] > 0).columns_) == set("abcde")
+
+
+@pytest.mark.parametrize("rows", [np.arange(100), np.arange(200), np.arange(120)[::-1]])
+def test_a_model_of_these_rows_is_refused_as_their_source(rows):
+    random = np.random.default_rng(0)
+    X = numbers(random, 300)
+    y = random.integers(2, size=300)
+    earlier = FrozenEstimator(TransferClassifier().fit(X[:100], y[:100]))
+    later = TransferClassifier(source_estimator=earlier).fit(X[200:], y[200:])
+    for source in (earlier, FrozenEstimator(later)):
+        with pytest.raises(ValueError, match="these very target rows"):
+            TransferClassifier(source_estimator=source).fit(X.iloc[rows, ::-1], y[rows])
+
+
+def test_a_reason_that_states_the_cheap_label_is_named():
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=700)
+    cheap = truth ^ (random.random(700) < 0.15)
+    reasons = np.array(["It reads as neutral ", "It reads as biased "], object)[cheap]
+    X = numbers(random, 700).assign(llm_reason=reasons + texts(random, 700))
+    data = report(X[:100], truth[:100], X_source=X[100:], y_source=cheap[100:])
+    assert [f["columns"] for f in data["findings"] if f["kind"] == "leak"] == [["llm_reason"]]
+
+
+@pytest.mark.parametrize("n_centres", [3, 4])
+def test_each_of_a_few_centres_is_left_out_in_turn(n_centres):
+    random = np.random.default_rng(0)
+    centre = np.arange(800) % n_centres
+    X = numbers(random, 800)
+    y = X["a"] + centre / 2 + random.normal(size=800) > 0.5
+    data = report(X, y, groups=centre)
+    assert data["measured_rows"] == 800
+    assert 0.75 < data["metrics"]["auc"]["estimate"] < 0.85
+    widths = [each["metrics"]["error"] for each in (data, report(X, y))]
+    assert widths[0]["high"] - widths[0]["low"] > widths[1]["high"] - widths[1]["low"]
+
+
+def test_an_audit_says_which_rows_it_joined():
+    random = np.random.default_rng(0)
+    table = numbers(random, 200).assign(cheap=random.integers(2, size=200))
+    table["y"] = pd.Series(random.integers(2, size=60))
+    result = audit(pd.concat([table] * 2), "y", "cheap", random_state=0)
+    assert "400 rows: copies" in str(result)
+    assert "400 rows: copies" in result.to_html()
+
+
+@pytest.fixture
+def pool(atl):
+    """Eighty rows, five times each, and a model of their columns."""
+    random = np.random.default_rng(0)
+    X = numbers(random, 60)
+    X.assign(y=1 * (X["a"] > 0)).to_csv("t.csv", index=False)
+    atl("fit --target t.csv --label y --model m.atl")
+    pd.concat([numbers(random, 80)] * 5).to_csv("pool.csv", index=False)
+
+
+@pytest.mark.usefixtures("pool")
+def test_no_row_is_suggested_twice(atl):
+    atl("suggest m.atl pool.csv --count 35 --out one.csv")
+    one = pd.read_csv("one.csv").assign(y=1)
+    one.to_csv("one.csv", index=False, float_format="%.6g")
+    atl("suggest m.atl pool.csv one.csv --count 35 --out two.csv")
+    assert len({f"{a:.4f}" for a in pd.concat([one, pd.read_csv("two.csv")])["a"]}) == 70
+
+
+@pytest.mark.usefixtures("pool")
+def test_typed_labels_are_not_overwritten(atl):
+    for seed in (0, 1):
+        atl(f"suggest m.atl pool.csv --count 9 --out one.csv --seed {seed}")
+    pd.read_csv("one.csv").assign(y=1).to_csv("one.csv", index=False)
+    assert "would be lost" in atl("suggest m.atl pool.csv --count 9 --out one.csv", 1).err
+    assert "y" in pd.read_csv("one.csv")

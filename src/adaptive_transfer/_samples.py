@@ -108,6 +108,7 @@ def check_samples(
     find_outcome: OutcomeFinder,
     received: Sequence[Mapping[Any, float]] = (),
     keeps_rows: bool = False,
+    n_jobs: int | None = None,
 ) -> Samples:
     """`received` holds the classes of the sources that come without rows, with their shares.
 
@@ -120,7 +121,7 @@ def check_samples(
     ids = ours.optional("groups")
     searched = [table, source] if source and not keeps_rows else [table]
     declared = [ids, theirs.optional("groups_source")][: len(searched)]
-    belonging = find_belonging(searched, declared, truth, unread=proxies)
+    belonging = find_belonging(searched, declared, truth, unread=proxies, n_jobs=n_jobs)
     sampling = belonging.sampling(0, ours.weights)
     lent = Sampling.uniform(len(theirs.weights))
     if searched[1:]:

@@ -74,6 +74,8 @@ class ManyValued(NamedTuple):
         is_small = self.rows_each <= _FEW_ROWS_EACH
         if self.is_named and (is_small or self.fixes_others or self.values is not None):
             return True
+        if self.values is not None and not self.may_be_id:  # A measurement, such as an income.
+            return bool(is_small and (self.agreements >= _CONSTANT).sum() >= 2)
         is_tight = self.fixes_others and (is_small or self.agreements.mean() >= _MUCH_AGREEMENT)
         return bool(is_tight or _PERSON_NAME.search(self.name))
 

@@ -44,6 +44,7 @@ def find_belonging(
     declared: Sequence[np.ndarray | None] = (),
     labels: np.ndarray | None = None,
     unread: Collection[str] = (),
+    n_jobs: int | None = None,
 ) -> Belonging:
     """`declared` holds the groups of each table, if any. `labels` are those of the first.
 
@@ -61,10 +62,9 @@ def find_belonging(
     linked = np.array([members, n_rows + given[members]])
     sets = components(linked, n_rows + len(names))
     copied = [linked[:, :0]]
-    if repeats(sets[: ends[0]]):  # The labels would only show those groups again.
-        labels = None
+    is_grouped = repeats(sets[:n_rows])
     joined = []
-    for link in find_links(tables, labels, unread):
+    for link in find_links(tables, labels, unread, is_grouped, n_jobs):
         more = np.hstack([linked, link.pairs])
         wider = components(more, len(sets))
         own = components(link.pairs, n_rows)

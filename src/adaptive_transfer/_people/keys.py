@@ -15,7 +15,8 @@ def row_keys(columns: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
     keys = np.zeros(n_rows, np.uint64)
     for values in columns:
         with np.errstate(over="ignore"):
-            narrow = np.where(np.isnan(values), np.nan, values + 0.0).astype(np.float32)
+            narrow = values.astype(np.float32) + 0  # The sum makes -0 into 0.
+        narrow[np.isnan(narrow)] = np.nan
         keys ^= narrow.view(np.uint32)
         keys *= np.uint64(0x9E3779B97F4A7C15)
         keys ^= keys >> np.uint64(29)

@@ -35,9 +35,13 @@ class Link(NamedTuple):
 
 
 def find_links(
-    tables: Sequence[Table], labels: np.ndarray | None, unread: Collection[str]
+    tables: Sequence[Table],
+    labels: np.ndarray | None,
+    unread: Collection[str],
+    is_grouped: bool,
+    n_jobs: int | None,
 ) -> Iterator[Link]:
-    """The surest first."""
+    """The surest first. If declared groups already repeat, fainter signs are not heeded."""
     filled = [table for table in tables if table.n_rows]
     names = {name for table in filled for name in table.columns} - set(unread)
     names -= set(own_columns([name for table in filled for name in table.columns]))
@@ -49,8 +53,9 @@ def find_links(
     prose = {name for name in ordered if is_prose(largest[name], name)}
     described = [many_valued(largest[name], name) for name in ordered if name not in prose]
     many = [column for column in described if column]
-    links = _by_ids(tables, [column for column in many if column.marks_people])
-    if any((link.pairs < tables[0].n_rows).all(axis=0).any() for link in links):
+    marks = [each for each in many if each.marks_people and (each.is_sure_id or not is_grouped)]
+    links = _by_ids(tables, marks)
+    if is_grouped or any((link.pairs < tables[0].n_rows).all(axis=0).any() for link in links):
         labels = None  # They would only show those people again.
     # A copy of a row often gets an id of its own.
     ids = {column.name for column in many if column.may_be_id}
@@ -59,9 +64,9 @@ def find_links(
     if tables[0].n_rows:
         ours = [name for name in compared if name in tables[0].columns]
         # Alone, since other rows would fill the gaps that show its copies.
-        links += _by_copies(tables[:1], ours, prose, _as_labels(labels))
+        links += _by_copies(tables[:1], ours, prose, _as_labels(labels), n_jobs)
     if any(table.n_rows for table in tables[1:]):
-        links += _by_copies(tables, shared, prose, labels=None)
+        links += _by_copies(tables, shared, prose, labels=None, n_jobs=n_jobs)
     for key in dict.fromkeys(link[:2] for link in links):
         pairs = np.hstack([link.pairs for link in links if link[:2] == key])
         if pairs.size:
@@ -88,7 +93,11 @@ def _by_ids(tables: Sequence[Table], columns: list[ManyValued]) -> list[Link]:
 
 
 def _by_copies(
-    tables: Sequence[Table], names: list[str], prose: set[str], labels: Column | None
+    tables: Sequence[Table],
+    names: list[str],
+    prose: set[str],
+    labels: Column | None,
+    n_jobs: int | None,
 ) -> list[Link]:
     links = []
     plain = []
@@ -97,7 +106,7 @@ def _by_copies(
         kinds = {kind_of(part) for part in parts}
         if kinds & {"vector", "sparse"}:
             if len({part.shape[1:] for part in parts}) == 1:
-                links.append(Link(COPIES, name, _alike_vectors(parts, labels)))
+                links.append(Link(COPIES, name, _alike_vectors(parts, labels, n_jobs)))
                 plain.append(Column(_vector_codes(tables, name), is_category=True))
         elif name in prose:
             texts, codes = _folded(tables, name)
@@ -111,7 +120,7 @@ def _by_copies(
             plain.append(Column(np.where(codes < 0, np.nan, codes + 1), is_category=True))
         elif kinds != {None}:
             plain.append(Column(np.concatenate([_numbers(part) for part in parts])))
-    return [*links, Link(COPIES, None, find_copies(plain, labels))] if plain else links
+    return [*links, Link(COPIES, None, find_copies(plain, labels, n_jobs))] if plain else links
 
 
 def _numbers(values: np.ndarray) -> np.ndarray:
@@ -119,10 +128,11 @@ def _numbers(values: np.ndarray) -> np.ndarray:
     if kind_of(values) is None:
         return np.full(len(values), np.nan)
     numbers = as_numbers(values)
-    return np.where(np.abs(numbers) <= LARGEST_VALUE, numbers, np.nan)
+    is_huge = np.abs(numbers) > LARGEST_VALUE
+    return np.where(is_huge, np.nan, numbers) if is_huge.any() else numbers
 
 
-def _alike_vectors(parts: list[Any], labels: Column | None) -> np.ndarray:
+def _alike_vectors(parts: list[Any], labels: Column | None, n_jobs: int | None) -> np.ndarray:
     if not isinstance(parts[0], np.ndarray):
         from scipy.sparse import vstack
 
@@ -137,7 +147,7 @@ def _alike_vectors(parts: list[Any], labels: Column | None) -> np.ndarray:
     step = -(-parts[0].shape[1] // _MOST_DIMENSIONS)
     vectors = np.vstack([part[:, ::step] for part in parts])
     columns = [Column(_numbers(values)) for values in vectors.T]
-    pairs = find_copies(columns, labels)
+    pairs = find_copies(columns, labels, n_jobs)
     _, kinds = np.unique(row_keys(vectors.T, len(vectors)), return_inverse=True)
     return pairs[:, ~_are_stock(kinds)[pairs].any(axis=0)]
 

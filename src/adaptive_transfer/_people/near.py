@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._inference.sampling import components
+from .._inference.sampling import components, pairs_of
 from .gaps import MOST_COPIES, find_gaps, least_gap
 from .keys import row_keys
 from .places import Column, Places
@@ -12,6 +12,8 @@ from .search import Neighbors, Search
 
 _FEWEST_ROWS = 15  # distinct ones. Fewer are the cells of a design.
 _FALSE_SHARE = 0.25  # at most, of the equal rows that are taken for copies
+_FEW_COPIES = 6  # More of each row are the replicates of a design.
+_MANY_SETS = 20
 _BATCH_ROWS = 500
 _MOST_BATCH_ROWS = 20_000
 _WORTH_GOING_ON = 0.1  # the share of a batch that has copies
@@ -19,27 +21,48 @@ _ROUNDING = 5e-4  # the most that it moves a rank
 _TRIED_GAPS = (2.5, 3.0, 4.0, 6.0, 8.0, 13.0)  # to part a chain of several people
 
 
-def find_copies(columns: Sequence[Column], labels: Column | None = None) -> np.ndarray:
+def find_copies(
+    columns: Sequence[Column], labels: Column | None, n_jobs: int | None
+) -> np.ndarray:
     """Pairs of rows: (2, any). `labels` may confirm copies that are not far apart."""
     keys = row_keys((column.values for column in columns), len(columns[0].values))
-    _, firsts, kinds, counts = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
+    firsts, kinds = _distinct(keys)
     if len(firsts) < _FEWEST_ROWS:
         return np.zeros((2, 0), np.int64)
-    # In the table's order, so that a change of units changes nothing.
-    order = np.argsort(firsts)
-    firsts = firsts[order]
-    kinds = np.argsort(order)[kinds]
-    search = Search(Places.of(columns, firsts))
+    search = Search(Places.of(columns, firsts, n_jobs), n_jobs)
     near = _near_pairs(search, labels and labels._replace(values=labels.values[firsts]))
-    recurring = np.flatnonzero(counts[order] > 1)
+    recurring = np.flatnonzero(np.bincount(kinds) > 1)
     values = np.array([column.values[firsts[recurring]] for column in columns])
     recurring = recurring[np.nan_to_num(values).any(axis=0)]  # An empty row is nobody's.
     is_copied = np.zeros(len(firsts), bool)
     is_copied[recurring] = _are_copied(search, recurring) | np.isin(recurring, near)
     equal = np.flatnonzero(is_copied[kinds])
-    return np.hstack([firsts[near], [equal, firsts[kinds[equal]]]])
+    pairs = [firsts[near], np.array([equal, firsts[kinds[equal]]])]
+    return np.hstack([*pairs, _all_repeated(columns, labels)] if labels else pairs)
+
+
+def _all_repeated(columns: Sequence[Column], labels: Column) -> np.ndarray:
+    """Coarse rows, if none is alone with its label. Chance leaves singles beside so many pairs.
+
+    Copies may differ in one column, such as the time at which they were saved.
+    """
+    n_rows = len(labels.values)
+    by_fineness = sorted((c.values for c in columns), key=lambda values: len(np.unique(values)))
+    for values in (by_fineness, by_fineness[:-1]):
+        counts = np.bincount(_distinct(row_keys([*values, labels.values], n_rows))[1])
+        if 1 < counts.min() <= _FEW_COPIES and (counts == counts.min()).sum() >= _MANY_SETS:
+            return pairs_of(_distinct(row_keys(values, n_rows))[1])
+    return np.zeros((2, 0), np.int64)
+
+
+def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row with each key, and each row's number among those."""
+    rows = np.arange(len(keys))
+    if np.diff(np.sort(keys)).all():
+        return rows, rows
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)  # The table's, so that a change of units changes nothing.
+    return firsts[order], np.argsort(order)[kinds]
 
 
 def _are_copied(search: Search, rows: np.ndarray) -> np.ndarray:
@@ -65,13 +88,15 @@ def _near_pairs(search: Search, labels: Column | None) -> np.ndarray:
     """Some rows at random, and then the likeliest for as long as copies turn up."""
     n_rows = search.n_rows
     n_batch = n_rows if search.is_exact else _BATCH_ROWS
-    found = search.neighbors(np.random.default_rng(0).permutation(n_rows)[:n_batch])
+    random = np.random.default_rng(0)
+    found = search.neighbors(random.choice(n_rows, n_batch, replace=False))
     least = [least_gap(gaps, found, labels) for gaps in find_gaps(found, n_rows)]
     links = [_links(search, found, least)]
     is_tried = np.zeros(n_rows, bool)
     is_tried[found.rows] = True
     is_joined = np.zeros(n_rows, bool)
-    waiting = np.argsort(-search.best_evidence())
+    # Jittered, since both rows of a pair would otherwise be tried in one batch.
+    waiting = np.argsort(random.random(n_rows) - search.best_evidence())
     waiting = waiting[~is_tried[waiting]]
     reach = search.reach(n_batch)
     while len(waiting):

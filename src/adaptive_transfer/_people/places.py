@@ -9,8 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._threads import map_threads
+
 _MOST_ROWS_READ = 4_096  # to learn a column's distribution
-_MOST_COLUMNS = 32  # The finest are enough to tell copies.
+_MOST_COLUMNS = 32  # The finest are enough to tell copies,
+_FEWEST_COLUMNS = 12  # and a large table can afford only so many
+_AFFORDABLE_CELLS = 3_000_000
 _N_KNOTS = 32
 _LEAST_WIDTH = 1e-4  # Measured values agree this well by rounding, whatever their digits say.
 _GAP = -2.0  # as far from every rank as can be
@@ -37,27 +41,29 @@ class Places(NamedTuple):
     widths: np.ndarray  # the chance that another row has the very same value
 
     @classmethod
-    def of(cls, columns: Sequence[Column], rows: np.ndarray) -> "Places":
-        read = np.random.default_rng(0).permutation(rows)[:_MOST_ROWS_READ]
+    def of(cls, columns: Sequence[Column], rows: np.ndarray, n_jobs: int | None) -> "Places":
+        n_read = min(len(rows), _MOST_ROWS_READ)
+        read = np.random.default_rng(0).choice(rows, n_read, replace=False)
         finest = sorted(columns, key=lambda column: -_entropy(column.values[read]))
-        placed = [_place(column, rows, read) for column in finest[:_MOST_COLUMNS]]
+        n_columns = np.clip(_AFFORDABLE_CELLS // len(rows), _FEWEST_COLUMNS, _MOST_COLUMNS)
+        placed = map_threads(lambda each: _place(each, rows, read), finest[:n_columns], n_jobs)
         return cls(*(np.array(each, np.float32).T.copy() for each in zip(*placed, strict=True)))
 
     @property
     def n_rows(self) -> int:
         return len(self.ranks)
 
-    def evidence(self, differences: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    def evidence(self, differences: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Minus the log of the chance that a row is as close in every column, were columns
         independent. `differences` is (n_rows, any, n_columns), and is overwritten.
         """
         np.abs(differences, out=differences)
         differences *= 2
-        differences += self.widths[rows, None]
+        differences += self.widths.take(rows, axis=0)[:, None]
         np.log(np.minimum(differences, 1, out=differences), out=differences)
         return -np.einsum("ijk->ij", differences)
 
-    def nearness(self, differences: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    def nearness(self, differences: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The same with a ball for the fine columns, for rows that differ a little in each."""
         is_fine = self.widths[rows] < _FINE
         steps = differences.clip(-_FAR, _FAR)
@@ -65,23 +71,27 @@ class Places(NamedTuple):
         radii = np.sqrt(squares / is_fine.sum(axis=1, keepdims=True, dtype=np.float32).clip(1))
         return self.evidence(np.where(is_fine[:, None], radii[..., None], steps), rows)
 
-    def orders(self) -> list[np.ndarray]:
+    def orders(self, n_jobs: int | None) -> list[np.ndarray]:
         """Some orders of the rows, in which copies tend to be next to each other."""
         random = np.random.default_rng(0)
         n_columns = self.ranks.shape[1]
         subsets = [random.permutation(n_columns) for _ in range(_N_SHUFFLED_ORDERS)]
         # Rows that differ freely in some columns are equal in the others, which so have ties.
-        is_tied = np.ptp(self.widths[:_MOST_ROWS_READ], axis=0) > 0
-        if is_tied.any():
-            subsets += [np.flatnonzero(is_tied)[:1], np.flatnonzero(is_tied)]
-        return [np.argsort(self._curve(columns, random)) for columns in subsets]
+        widths = self.widths[:_MOST_ROWS_READ]
+        tied = np.flatnonzero(
+            (np.ptp(widths, axis=0) > 0) & (np.median(widths, axis=0) < _FINE)
+        )
+        subsets += [tied[:1], tied][: min(len(tied), 2)]
+        shifts = _LARGEST_SHIFT * (2 * random.random((len(subsets), n_columns), np.float32) - 1)
+        curves = zip(subsets, shifts, strict=True)
+        return map_threads(lambda each: np.argsort(self._curve(*each)), curves, n_jobs)
 
-    def _curve(self, columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Each row's place along a Z-order curve, whose cells are shifted at random."""
+    def _curve(self, columns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """Each row's place along a Z-order curve, whose cells are shifted so."""
         n_bits = min(int(np.log2(self.n_rows)) + _SPARE_BITS, 31)
         ranks = self.ranks.take(columns[:n_bits], axis=1)
         ranks -= np.floor(ranks)
-        ranks += _LARGEST_SHIFT * (2 * random.random(ranks.shape[1:], np.float32) - 1)
+        ranks += shifts[: ranks.shape[1]]
         depth = -(-n_bits // ranks.shape[1])
         cells = (ranks.clip(0, 1 - _LEAST_WIDTH, out=ranks) * 2**depth).astype(np.uint32)
         keys = np.zeros(self.n_rows, np.uint64)
@@ -113,7 +123,7 @@ def _place(column: Column, rows: np.ndarray, read: np.ndarray) -> tuple[np.ndarr
         ranks, widths = _place_numbers(values, seen[~np.isnan(seen)], len(read))
     if is_gap.any():
         ranks[is_gap] = _GAP
-        widths[is_gap] = is_gap.mean()
+        widths[is_gap] = max(np.isnan(column.values).mean(), _FINE)  # Gaps come in patterns.
     return ranks, widths
 
 

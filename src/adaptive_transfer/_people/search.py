@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._threads import map_threads
 from .places import Places
 
 _ALL_PAIRS = 1_000  # rows, up to which each is compared with every other
@@ -26,11 +27,12 @@ class Neighbors(NamedTuple):
 
 
 class Search:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, n_jobs: int | None) -> None:
         self.places = places
+        self._n_jobs = n_jobs
         self.n_rows = places.n_rows
         self.is_exact = self.n_rows <= _ALL_PAIRS
-        self._orders = [] if self.is_exact else places.orders()
+        self._orders = [] if self.is_exact else places.orders(n_jobs)
         self._positions = [_inverse(order) for order in self._orders]
 
     def reach(self, n_tried: int, n_copies: int = 0) -> int:
@@ -40,15 +42,21 @@ class Search:
 
     def best_evidence(self) -> np.ndarray:
         """That of each row with the rows right beside it."""
-        best = np.zeros(self.n_rows, np.float32)
-        for order in self._orders:
+
+        def along(order: np.ndarray) -> np.ndarray:
+            between = np.zeros(self.n_rows + 1, np.float32)
             for start in range(0, self.n_rows - 1, _BATCH_PAIRS):
                 rows = order[start : start + _BATCH_PAIRS + 1]
                 differences = np.diff(self.places.ranks.take(rows, axis=0), axis=0)[:, None]
                 evidence = self.places.evidence(differences, rows[1:])[:, 0]
-                for side in (rows[1:], rows[:-1]):
-                    best[side] = np.maximum(best[side], evidence)
-        return best
+                between[start + 1 : start + len(rows)] = evidence
+            best = np.empty(self.n_rows, np.float32)
+            best[order] = np.maximum(between[1:], between[:-1])
+            return best
+
+        return np.max(
+            [np.zeros(self.n_rows), *map_threads(along, self._orders, self._n_jobs)], axis=0
+        )
 
     def neighbors(self, rows: np.ndarray, reach: int = _MOST_REACH) -> Neighbors:
         others = self._beside(rows, reach)
@@ -56,11 +64,15 @@ class Search:
         evidence = np.empty(others.shape, np.float32)
         nearness = np.empty(others.shape, np.float32)
         step = max(_BATCH_PAIRS // others.shape[1], 1)
-        for some in (slice(at, at + step) for at in range(0, len(rows), step)):
+
+        def compare(start: int) -> None:
+            some = slice(start, start + step)
             differences = ranks.take(others[some], axis=0)
             differences -= ranks[rows[some], None]
             nearness[some] = self.places.nearness(differences, rows[some])
             evidence[some] = self.places.evidence(differences, rows[some])
+
+        map_threads(compare, range(0, len(rows), step), self._n_jobs)
         is_idle = (others == rows[:, None]) | (np.diff(others, axis=1, prepend=-1) == 0)
         evidence[is_idle] = 0
         nearness[is_idle] = 0

@@ -13,6 +13,7 @@ nav:
       - Numbers and several classes: outcomes.md
       - Text and labellers: text.md
       - How were your labels collected?: collection.md
+      - Rows that belong together: people.md
       - Reading the report: report.md
       - Checking a model on new rows: evaluate.md
       - Choosing an estimator: choosing.md

@@ -46,8 +46,8 @@ def audits():
     def measure(seed, variant):
         situation = situations.audit(seed, overlapping=variant != "Disjoint samples")
         if variant == "Overlap, matching switched off":
-            with mock.patch("adaptive_transfer._source.fitting.count_matches") as counts:
-                counts.side_effect = lambda known, keys: np.zeros(len(known))
+            with mock.patch("adaptive_transfer._source.overlap.count_matches") as counts:
+                counts.side_effect = lambda ours, theirs: np.zeros(len(ours), int)
                 return honesty(situation, situation.fit(model()))
         return honesty(situation, situation.fit(model()))
 

@@ -13,6 +13,7 @@ from ._data.table import Table, number_values
 from ._data.vectors import as_vector, as_weights, present, refuse_gaps, refuse_other_order
 from ._data.written import settle_kinds
 from ._inference.sampling import Sampling
+from ._inference.summaries import FEWEST_ROWS, are_enough
 from ._labels.answers import Cheap
 from ._labels.outcome import Labels, OutcomeFinder
 from ._labels.sources import SourceLabels, SourceReader, as_cheap, read_panel, read_source
@@ -20,6 +21,7 @@ from ._labels.truth import encode_truth
 from ._outcomes import Outcome, Sample
 from ._people.belonging import Joined, find_belonging
 from ._strings import fold
+from ._warnings import warn
 
 MOST_COLUMNS = 10_000
 MOST_SOURCES = 30
@@ -140,10 +142,13 @@ def check_samples(
         sample = Sample.of(own.reader.outcome, own.y, lent.take(own.rows))
         return Labelled(table if len(own.rows) == lent.n_rows else table.take(own.rows), sample)
 
+    sources = {name: labelled(source, own) for name, own in labels.items()} if source else {}
+    if not (table.n_rows or keeps_rows):
+        _check_people(sources)
     return Samples(
         tables=tables,
         target=Labelled(table, target),
-        sources={name: labelled(source, own) for name, own in labels.items()} if source else {},
+        sources=sources,
         readers={name: own.reader for name, own in labels.items()},
         readings=readings,
         ids=ids,
@@ -178,6 +183,21 @@ class _Side(NamedTuple):
         values = getattr(self.given, role)
         refuse_other_order(values, role, getattr(self.given, self.role), self.role)
         return as_vector(values, role, len(self.all_weights), self.role)
+
+
+def _check_people(sources: Mapping[str, Labelled]) -> None:
+    """A source alone is fitted to be sent away."""
+    for name, (_, sample) in sources.items():
+        if not are_enough(sample.people):
+            raise ValueError(
+                f"The source {name!r} has the rows of fewer than {FEWEST_ROWS} people, and a "
+                "model of it would describe them."
+            )
+    if any(sample.within_sites is not None for _, sample in sources.values()):
+        warn(
+            "The groups of the source are taken for sites, with many people in each. If each "
+            "is one person, the model describes them, and must not be shared."
+        )
 
 
 def _find_proxies(wanted: list[Any], table: Table) -> list[str]:

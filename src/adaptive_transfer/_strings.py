@@ -14,6 +14,12 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
 
 
+def id_key(value: Any) -> str:
+    """What all spellings of one id have in common, as 7, 7.0 and "007" do."""
+    text = fold(value if isinstance(value, str) else as_text(value))
+    return text.lstrip("0") or "0" if text.isdecimal() else text
+
+
 def printable(line: str, filler: str) -> str:
     """Text from a file must not be able to send a terminal a command."""
     return "".join(c if c.isprintable() else filler for c in line)

@@ -84,11 +84,12 @@ def test_typed_files_read_as_the_clean_file(tmp_path):
 def test_files_share_names_and_types(save):
     first = save(" Zip ,ok,y,junk\n123,TRUE,NA,1\n456,false, ,x\n", "a.csv")
     second = save("Y,OK,zip\n1.0,1,007\n", "b.csv")
-    a, b, again = read_tables([first, second, first], text=["Y "], ignore=["JUNK"])
+    a, b, again = read_tables([first, second, first], text=["Y "], spare=["JUNK"])
     assert {k: v.tolist() for k, v in a.items()} == {
         "Zip": ["123", "456"],
         "ok": [1, 0],
         "y": ["NA", None],
+        "junk": ["1", "x"],
     }
     assert (b["Zip"].tolist(), b["y"].tolist()) == (["007"], ["1.0"])
     assert again["ok"] is a["ok"]
@@ -175,7 +176,7 @@ def test_named_columns(save):
     [table] = read_tables([path], categorical=["Rooms"])
     assert table["rooms"].tolist() == ["1", "2", "many"]
     with pytest.raises(ValueError, match=r"no column 'room'.*Did you mean 'rooms'"):
-        read_tables([path], ignore=["room"])
+        read_tables([path], spare=["room"])
 
 
 @pytest.mark.parametrize("text", [",a\n1,5\n2,6\n", '"a"\t"b"\n"1"\t5\t0\n"2"\t6\t0\n'])
@@ -280,7 +281,7 @@ def test_no_dataframe_library_is_needed(save):
     script = (
         "import sys; sys.modules.update(pandas=None, polars=None, pyarrow=None)\n"
         "from adaptive_transfer._files import read_tables, write_table\n"
-        "write_table(read_tables(sys.argv[1:], ignore=['day']), None)"
+        "[table] = read_tables(sys.argv[1:])\ndel table['day']\nwrite_table([table], None)"
     )
     command = [sys.executable, "-c", script, os.fspath(save(CLEAN))]
     output = subprocess.check_output(command, encoding="utf-8")

@@ -96,7 +96,7 @@ def test_durations_are_seconds(tmp_path, save_book):
     stays = "unnest([INTERVAL 90 SECOND, NULL, INTERVAL 36 HOUR]) AS stay"
     duckdb.execute(f"COPY (SELECT {stays}) TO '{paths[5]}'")
     paths.append(save_book(data=[["n", "stay"], *(["x", stay] for stay in STAYS)]))
-    for path, table in zip(paths, read_tables(paths, ignore=["n"]), strict=True):
+    for path, table in zip(paths, read_tables(paths, spare=["n"]), strict=True):
         assert_array_equal(table["stay"], SECONDS)
         assert_array_equal(next(stream_table(path, {"stay": "number"}))[0]["stay"], SECONDS)
 

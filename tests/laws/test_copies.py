@@ -75,6 +75,134 @@ def test_rows_that_are_equal_by_coarse_columns_keep_their_worth():
     assert (data["joined"], data["effective_rows"]) == ([], 600)
 
 
+def coarse(random, n_rows):
+    X = pd.DataFrame({"age": random.integers(18, 70, n_rows)})
+    return X.assign(
+        **{
+            name: random.choice(list("ab"), n_rows)
+            for name in ("sex", "ward", "smokes", "works")
+        }
+    )
+
+
+REPEATS = {
+    "the rare class": lambda random, y: np.r_[np.arange(300), np.flatnonzero(y).repeat(3)],
+    "a bootstrap": lambda random, y: random.integers(300, size=900),
+    "a third": lambda random, y: np.r_[np.arange(300), np.arange(100)],
+}
+
+
+@pytest.mark.parametrize("kind", REPEATS)
+def test_labels_show_the_repeats_of_coarse_rows(kind):
+    random = np.random.default_rng(0)
+    y = random.random(300) < 0.3
+    rows = REPEATS[kind](random, y)
+    data = report(coarse(random, 300).iloc[rows], y[rows])
+    assert data["metrics"]["auc"]["low"] < 0.5
+    assert data["effective_rows"] < 300
+
+
+@pytest.mark.parametrize("n_levels", [30, 200])
+def test_levels_that_set_the_label_are_no_copies(n_levels):
+    random = np.random.default_rng(0)
+    level = random.integers(n_levels, size=n_levels * 8)
+    X = {"town": WORDS[level], "sex": random.choice(["f", "m"], len(level))}
+    assert not report(X, random.integers(2, size=n_levels)[level])["joined"]
+
+
+def test_a_source_of_repeated_coarse_rows_is_not_memorised():
+    random = np.random.default_rng(0)
+    X = coarse(random, 300)
+    y = random.integers(2, size=300)
+    rows = np.arange(300).repeat(15)
+    data = report(X[:200], y[:200], X_source=X.iloc[rows], y_source=y[rows])
+    assert data["metrics"]["auc"]["low"] < 0.5
+
+
+def test_an_audit_of_repeated_coarse_rows_is_no_surer():
+    random = np.random.default_rng(0)
+    table = coarse(random, 600).assign(cheap=random.integers(2, size=600))
+    table["y"] = pd.Series(random.integers(2, size=100))
+    once, thrice = (
+        audit(pd.concat([table] * n), "y", "cheap", random_state=0).to_dict() for n in (1, 3)
+    )
+    widths = [each["rates"][0]["high"] - each["rates"][0]["low"] for each in (once, thrice)]
+    assert widths[1] > 0.85 * widths[0]
+    assert thrice["worth_labels"] < 1.2 * once["worth_labels"]
+
+
+def visits(random, n_people=100, n_each=5):
+    """Too noisy to be copies. Three columns are constant within a person."""
+    person = np.arange(n_people).repeat(n_each)
+    X = numbers(random, len(person)).assign(
+        age=random.uniform(20, 80, n_people)[person],
+        sex=random.choice(["f", "m"], n_people)[person],
+        arm=random.choice(["x", "y", "z"], n_people)[person],
+    )
+    return X, random.integers(2, size=n_people)[person], person
+
+
+def test_an_age_to_the_day_shows_a_person():
+    X, y, _ = visits(np.random.default_rng(0))
+    data = report(X, y)
+    assert data["joined"][0]["column"] == "age"
+    assert data["metrics"]["auc"]["low"] < 0.5
+
+
+@pytest.mark.parametrize("is_one_cohort", [True, False])
+def test_ids_from_one_link_the_samples_if_their_rows_are_alike(is_one_cohort):
+    random = np.random.default_rng(0)
+    X, y, person = visits(random)
+    other = X if is_one_cohort else visits(random)[0]
+    X, other = (each.assign(id=person + 1, age=each["age"].round()) for each in (X, other))
+    later = X.index % 5 > 0
+    (joined,) = report(X[::5], y[::5], X_source=other[later], y_source=y[later])["joined"]
+    assert joined["target_rows"] == 100 * is_one_cohort
+
+
+def test_groups_are_one_in_any_spelling():
+    X, y, person = visits(np.random.default_rng(0), n_each=2)
+    lent = {"X_source": X[1::2], "y_source": y[1::2], "groups_source": person[1::2]}
+    data = report(X[::2], y[::2], groups=[f"{n:04}" for n in person[::2]], **lent)
+    assert data["joined"][0] == {
+        "reason": "groups",
+        "column": None,
+        "target_rows": 100,
+        "source_rows": 100,
+    }
+
+
+@pytest.mark.parametrize(
+    ("n_groups", "moving", "reason"),
+    [(4, 0.2, "sites"), (30, 0.4, "sites"), (4, 1, "split sites")],
+)
+def test_patients_who_move_between_groups_are_not_learnt(n_groups, moving, reason):
+    random = np.random.default_rng(0)
+    X, y, person = visits(random)
+    elsewhere = random.integers(n_groups, size=500)
+    groups = np.where(random.random(500) < moving, elsewhere, person % n_groups)
+    data = report(X.assign(patient_id=person), y, groups=groups)
+    assert [each["reason"] for each in data["joined"]] == [reason, "id"]
+    assert ("split groups" in kinds(data)) == (reason == "split sites")
+    assert data["metrics"]["auc"]["estimate"] < 0.6
+
+
+def test_a_finer_id_of_something_else_leaves_declared_people_whole():
+    random = np.random.default_rng(0)
+    X, y, person = visits(random)
+    data = report(X.assign(batch_id=random.integers(150, size=500)), y, groups=person)
+    assert [each["reason"] for each in data["joined"]] == ["groups"]
+
+
+def test_a_code_that_is_read_as_a_number_has_new_levels_too():
+    random = np.random.default_rng(0)
+    shop = np.arange(40).repeat(10)
+    X = numbers(random, 400).assign(shop=random.integers(5000, size=40)[shop])
+    (new,) = report(X, random.integers(2, size=40)[shop])["new_levels"]
+    assert new["column"] == "shop"
+    assert new["metrics"]["auc"]["low"] < 0.5
+
+
 def test_reposts_in_the_source_do_not_flatter_the_report():
     random = np.random.default_rng(0)
     posts = texts(random, 200)
@@ -139,8 +267,9 @@ def test_a_model_of_these_rows_is_refused_as_their_source(rows):
     earlier = FrozenEstimator(TransferClassifier().fit(X[:100], y[:100]))
     later = TransferClassifier(source_estimator=earlier).fit(X[200:], y[200:])
     for source in (earlier, FrozenEstimator(later)):
-        with pytest.raises(ValueError, match="these very target rows"):
-            TransferClassifier(source_estimator=source).fit(X.iloc[rows, ::-1], y[rows])
+        for columns in (slice(None, None, -1), slice(1, None)):
+            with pytest.raises(ValueError, match="these very target rows"):
+                TransferClassifier(source_estimator=source).fit(X.iloc[rows, columns], y[rows])
 
 
 def test_a_reason_that_states_the_cheap_label_is_named():
@@ -186,9 +315,10 @@ def pool(atl):
 
 
 @pytest.mark.usefixtures("pool")
-def test_no_row_is_suggested_twice(atl):
+@pytest.mark.parametrize("label", [1, None])
+def test_no_row_is_suggested_twice(atl, label):
     atl("suggest m.atl pool.csv --count 35 --out one.csv")
-    one = pd.read_csv("one.csv").assign(y=1)
+    one = pd.read_csv("one.csv").assign(y=label)
     one.to_csv("one.csv", index=False, float_format="%.6g")
     atl("suggest m.atl pool.csv one.csv --count 35 --out two.csv")
     assert len({f"{a:.4f}" for a in pd.concat([one, pd.read_csv("two.csv")])["a"]}) == 70

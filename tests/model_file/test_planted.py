@@ -2,13 +2,14 @@
 
 import pickle
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from laws.cases import OUTCOMES
 
-from adaptive_transfer import TransferClassifier, save
+from adaptive_transfer import TransferClassifier, TransferRegressor, save
 
 N_OTHERS = 300
 N_ROWS = 70  # of the planted person
@@ -52,6 +53,10 @@ KNOWN_BY = {
     "groups": lambda X, people: (varied(X), people),
     "an id": lambda X, people: (varied(X).assign(patient_id=[f"Zyx{n}" for n in people]), None),
     "copies": lambda X, people: (X, None),
+    "an id beside doctors": lambda X, people: (
+        varied(X).assign(patient_id=people),
+        np.random.default_rng(0).integers(30, size=len(X)),
+    ),
 }
 
 
@@ -135,3 +140,52 @@ def test_a_class_of_one_person_teaches_nothing(classes, tmp_path):
     model.fit(None, None, X_source={"v": vectors}, y_source=y)
     assert (b"zyx" in stored(model, tmp_path / "m.atl")) == bool(classes)
     assert model.predict({"v": vectors[-1:]}) != "zyx"
+
+
+def few_columns(random):
+    X = pd.DataFrame(random.normal(size=(360, 4)), columns=list("abcd")).round(2)
+    X["town"] = random.choice(["north", "south"], 360)
+    X.iloc[300:] = [5.5, 3.25, -4.75, 0.5, "Zyxville"]
+    return X, np.minimum(np.arange(360), 300)
+
+
+def test_many_copies_that_differ_in_a_date_are_one_person(tmp_path):
+    X, _ = few_columns(np.random.default_rng(0))
+    X["seen"] = pd.date_range("2020", periods=360)
+    model = TransferClassifier().fit(None, None, X_source=X, y_source=X["a"] > 0)
+    assert b"zyx" not in stored(model, tmp_path / "m.atl").lower()
+
+
+def test_an_ignored_id_still_says_whose_a_row_is(atl):
+    random = np.random.default_rng(0)
+    X, people = few_columns(random)
+    X[list("abcd")] = random.normal(size=(360, 4))
+    X.assign(patient_id=people, junk="x", y=X["a"] > 0).to_csv("s.csv", index=False)
+    atl("fit --source s.csv --label y --ignore patient_id junk --model m.atl")
+    content = Path("m.atl").read_bytes()
+    assert b"north" in content
+    assert b"Zyx" not in content
+    assert b"junk" not in content
+
+
+def test_the_limits_of_a_number_give_no_label_away():
+    X, people = few_columns(np.random.default_rng(0))
+
+    def limits(odd):
+        y = np.where(people == 300, odd, X["a"])
+        model = TransferRegressor().fit(
+            None, None, X_source=X, y_source=y, groups_source=people
+        )
+        outcome = model._model.outcome
+        return (np.array([outcome.low, outcome.high]) - outcome.centre) / outcome.size
+
+    assert limits(3.001) == pytest.approx(limits(3.002))
+
+
+def test_a_source_alone_needs_five_people():
+    X, people = few_columns(np.random.default_rng(0))
+    lent = {"X_source": X, "y_source": X["a"] + X["b"], "groups_source": people}
+    with pytest.raises(ValueError, match="'True' has the rows of fewer than 5 people"):
+        TransferRegressor().fit(None, None, source_names=people == 300, **lent)
+    with pytest.warns(UserWarning, match="taken for sites"):
+        TransferRegressor().fit(None, None, **lent | {"groups_source": people % 3})

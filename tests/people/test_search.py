@@ -8,7 +8,7 @@ from adaptive_transfer._data.frames import as_table
 from adaptive_transfer._inference.sampling import components, merged, weighted_quantiles
 from adaptive_transfer._people import search
 from adaptive_transfer._people.belonging import find_belonging
-from adaptive_transfer._people.near import find_copies
+from adaptive_transfer._people.copies import find_copies
 from adaptive_transfer._people.places import Column
 from adaptive_transfer._people.texts import find_alike, tokens_of
 

@@ -56,6 +56,7 @@ class AuditInput:
     roles: Roles
     group: str | None  # the column of groups, as given or as found
     joined: Joined
+    copies: np.ndarray  # a number that they share
     left_out: tuple[str, ...]  # columns that were filled in along with the true labels
     by: str | None
     segments: dict[Any, np.ndarray]  # the rows of each value of `by`
@@ -97,7 +98,7 @@ def check_input(given: Any, request: Request) -> AuditInput:
             refuse_huge(table.columns[name], f"Column {name!r}")
     (features,) = settle_kinds([table.only(set(others) - set(left_out))], skipped=[by or ""])
     declared = groups_of(table, group) if group else None
-    belonging = find_belonging([features], [declared])
+    belonging = find_belonging([features], [declared], table.columns[label])
     everyone = belonging.sampling(0, np.ones(table.n_rows))
     sampled = everyone.take(rows)
     if weights is not None and weights[rows].any():
@@ -124,6 +125,7 @@ def check_input(given: Any, request: Request) -> AuditInput:
         roles=roles,
         group=group or next(iter(id_columns(belonging.joined)), None),
         joined=belonging.joined,
+        copies=belonging.copies,
         left_out=tuple(left_out),
         by=by,
         segments=_segments(_as_read(table, labellers, by), by) if by else {},

@@ -29,16 +29,15 @@ def describe_segments(fitted: Fitted) -> list[dict[str, Any]]:
     return segments
 
 
-def value_of_labels(
-    table: dict[str, Any], figures: list[dict[str, Any]]
-) -> dict[str, int | None]:
+def value_of_labels(table: dict[str, Any], fitted: Fitted) -> dict[str, int | None]:
     """What the sample is worth without cheap labels, and how to halve the intervals.
 
     Both follow from the variance of a mean of n rows out of N, which goes as 1/n - 1/N.
+    Copies count once.
     """
-
-    n_checked = table["checked_rows"]
-    n_rows = table["rows"]
+    figures = fitted.data.auditor.unpack(table)
+    n_checked = len(np.unique(fitted.data.copies[fitted.census.rows]))
+    n_rows = len(np.unique(fitted.data.copies))
     if figures[0]["estimate"] is None:
         return {"worth_labels": None, "more_labels_to_halve": None}
 

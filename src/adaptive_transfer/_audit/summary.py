@@ -26,7 +26,7 @@ def summarize(fitted: Fitted) -> dict[str, Any]:
         "label": data.label,
         "outcome": data.auditor.kind,
         **table,
-        **value_of_labels(table, data.auditor.unpack(table)),
+        **value_of_labels(table, fitted),
         "sampling": _sampling(fitted),
         "by": data.by,
         "segments": describe_segments(fitted),

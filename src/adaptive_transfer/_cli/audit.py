@@ -16,7 +16,7 @@ from .._files import (
     stream_table,
     write_table,
 )
-from .labels import Truth, read_files, read_truth
+from .labels import Truth, as_features, read_files, read_truth
 from .outputs import check_outputs
 from .terminal import progress, say
 
@@ -62,8 +62,7 @@ def _read(options: Namespace) -> tuple[Table, Truth]:
         object if truth.labels.dtype == object else float
     )
     columns[label][truth.is_there] = truth.labels
-    declared = frozenset(name for name in columns if find_column(name, options.categorical))
-    return Table(columns, len(truth.is_there), categorical=declared), truth
+    return as_features(columns, len(truth.is_there), options), truth
 
 
 def _with_columns(options: Namespace, added: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:

@@ -8,6 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 import pyarrow.parquet as pq
 
+from .._data.ids import is_person_name
 from .._data.own_columns import DRAWN_WEIGHT
 from .._data.table import gaps, is_missing
 from .._files import find_column, find_parts, read_partition
@@ -18,7 +19,7 @@ from .terminal import say
 class ParquetFolder:
     """The files, and the distinct values of their label as text."""
 
-    def __init__(self, folder: Path, label: str) -> None:
+    def __init__(self, folder: Path, label: str, weight: str | None = None) -> None:
         parts = find_parts(folder)
         files = [file.resolve() for file in parts]
         keys = {name: read_partition(parts, name) for name in next(iter(parts.values()))}
@@ -33,6 +34,11 @@ class ParquetFolder:
         counts = self.frame[self.label].value_counts(dropna=False).compute()
         self.values = counts.index[counts > 0]
         self.counts = counts[counts > 0].to_numpy()
+        self.weight = find_column(weight or DRAWN_WEIGHT, self.frame.columns)
+        self.totals = self.counts
+        if self.weight:
+            totals = self.frame.groupby(self.label, observed=True)[self.weight].sum().compute()
+            self.totals = totals.reindex(self.values, fill_value=0).to_numpy()
         self.labels = np.array(
             [None if is_missing(v) else as_text(v) for v in self.values], object
         )
@@ -46,7 +52,8 @@ class ParquetFolder:
             say(f"Left out {self.counts[blank].sum():,} unlabelled rows of {self.folder}.")
         meaning = dict(zip(self.values[~blank], settled[~blank], strict=True))
         frame = self.frame[self.frame[self.label].isin(list(meaning))]
-        dropped = [*roles, *options.ignore]
+        # A person's id is never a feature, and says whose a row is.
+        dropped = [*roles, *(name for name in options.ignore if not is_person_name(name))]
         names = {
             n: find_column(n, features) or n
             for n in frame.columns
@@ -58,9 +65,9 @@ class ParquetFolder:
         }
         if options.group and (group := find_column(options.group, frame.columns)):
             arguments["groups_source"] = frame[group]
-        if weight := find_column(options.weight or DRAWN_WEIGHT, frame.columns):
-            say(f"The source {self.folder} is weighted by {weight!r}.")
-            arguments["sample_weight_source"] = frame[weight]
+        if self.weight:
+            say(f"The source {self.folder} is weighted by {self.weight!r}.")
+            arguments["sample_weight_source"] = frame[self.weight]
         return arguments
 
 

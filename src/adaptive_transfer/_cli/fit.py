@@ -100,7 +100,7 @@ def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Conte
     """With what only the command knows."""
     sample = contents.assessment.sample
     if not options.target:
-        sample = Sample.simple(sample.outcome, _source_y(given, sample.outcome))
+        sample = _source_sample(given, sample.outcome)
     files = tuple(path.name for path in (*options.target, *options.source))
     return contents._replace(
         assessment=replace(contents.assessment, files=files),
@@ -109,11 +109,12 @@ def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Conte
     )
 
 
-def _source_y(given: FitInput, outcome: Outcome) -> np.ndarray:
+def _source_sample(given: FitInput, outcome: Outcome) -> Sample:
     """Those of the source's labels that are classes, from which to tell the rarer."""
     classes = outcome.classes.tolist()
     named = respell(given.truth.labels, classes) if classes else outcome.classes
-    return outcome.encode(named[np.isin(named, classes)])
+    rows = np.flatnonzero(np.isin(named, classes))
+    return Sample.simple(outcome, outcome.encode(named[rows])).with_weights(given.weights[rows])
 
 
 def _describe(model: Any, outcome: Outcome) -> None:

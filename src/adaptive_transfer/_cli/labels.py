@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.table import factorize, gaps, spelled
+from .._data.ids import many_valued
+from .._data.table import EXACT_FLOATS, Table, factorize, gaps, spelled
 from .._files import find_column, read_tables
 from .._labels.naming import Naming
 from .._labels.spelling import is_abstention, label_key
@@ -49,14 +51,40 @@ def read_files(
         categorical=categorical,
         text=[*texts, *filter(None, [options.group])],
         labels=labels,
-        ignore=options.ignore,
+        spare=options.ignore,
     )
+    _drop_ignored(tables, options.ignore)
     for table in tables:
         for name in (name for name in table if find_column(name, texts)):
             table[name] = np.where(
                 is_given(table[name], options.classes), table[name], np.array(None)
             )
     return tables
+
+
+def as_features(columns: dict[str, np.ndarray], n_rows: int, options: Namespace) -> Table:
+    def among(names: Sequence[str]) -> frozenset[str]:
+        return frozenset(name for name in columns if find_column(name, names))
+
+    return Table(
+        columns, n_rows, categorical=among(options.categorical), ignored=among(options.ignore)
+    )
+
+
+def _drop_ignored(tables: list[dict[str, np.ndarray]], ignore: Sequence[str]) -> None:
+    """An id stays, to say whose a row is."""
+    for name in {name for table in tables for name in table if find_column(name, ignore)}:
+        holders = [table for table in tables if name in table]
+        with suppress(ValueError):
+            numbers = [table[name].astype(float) for table in holders]
+            if not any(np.any(np.abs(each) >= EXACT_FLOATS) for each in numbers):
+                for table, values in zip(holders, numbers, strict=True):
+                    table[name] = values
+        largest = max(holders, key=lambda table: len(table[name]))
+        column = many_valued(Table(largest, len(largest[name])), name)
+        if not (column and column.marks_people and column.may_be_id):
+            for table in holders:
+                del table[name]
 
 
 def join_labels(columns: Sequence[np.ndarray]) -> np.ndarray:

@@ -13,7 +13,15 @@ from .._data.table import Table, factorize, gaps
 from .._files import find_column, read_header
 from .._labels.features import numbers_of
 from .._notation.numerals import PLAIN_NUMBER
-from .labels import Truth, in_targets_words, join_labels, read_files, read_truth, whole_numbers
+from .labels import (
+    Truth,
+    as_features,
+    in_targets_words,
+    join_labels,
+    read_files,
+    read_truth,
+    whole_numbers,
+)
 from .terminal import say
 
 Columns = dict[str, np.ndarray]
@@ -65,6 +73,7 @@ class File(NamedTuple):
 class FitInput(NamedTuple):
     arguments: dict[str, Any]  # of `fit`
     truth: Truth  # the target's labels or, if there is none, the source's
+    weights: np.ndarray  # of those
     proxies: list[str]
 
 
@@ -76,7 +85,7 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
     if options.scheduler:
         from .cluster import ParquetFolder
 
-        folder = ParquetFolder(paths[0], names[0])
+        folder = ParquetFolder(paths[0], names[0], options.weight)
         theirs = [folder.labels]
     ours = [file.column(options.label) for file in targets]
     truth = read_truth(join_labels(ours), options) if ours else _source_truth(theirs, options)
@@ -111,7 +120,17 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
         arguments |= _source_arguments(sources, roles, options)
         labels = join_labels(theirs)
         arguments["y_source"] = labels[~gaps(labels)]
-    return FitInput(arguments, truth, proxies)
+    weights = np.ones(len(truth.labels))
+    if not targets:
+        lent = (
+            folder.totals
+            if options.scheduler
+            else arguments.get("sample_weight_source", weights)
+        )
+        # Each of several labellers has a label or a gap for every row.
+        is_whole = len(lent) != len(weights)
+        weights = np.resize(lent, len(truth.is_there))[truth.is_there] if is_whole else lent
+    return FitInput(arguments, truth, weights, proxies)
 
 
 def _read(
@@ -178,8 +197,7 @@ def _join(files: list[File], roles: list[str], options: Namespace) -> Table:
                 for file, n in zip(files, sizes, strict=True)
             ]
             columns[name] = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
-    declared = frozenset(name for name in columns if find_column(name, options.categorical))
-    return Table(columns, sum(sizes), categorical=declared)
+    return as_features(columns, sum(sizes), options)
 
 
 def _collection(files: list[File], options: Namespace) -> dict[str, np.ndarray]:

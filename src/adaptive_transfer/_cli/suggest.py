@@ -26,7 +26,8 @@ class _Survey(NamedTuple):
     table: Table
     spread: np.ndarray  # how uncertain each one's label is
     labelled: np.ndarray
-    weights: np.ndarray  # of those that are
+    taken: np.ndarray  # Those are, and those that were drawn and wait for a label.
+    weights: np.ndarray  # of the labelled
 
 
 def run(options: Namespace) -> None:
@@ -46,7 +47,7 @@ def run(options: Namespace) -> None:
         earlier = _survey(stored, path)
         labelled[_find_again(stored, path, earlier, pool.spread, labelled)] = True
         weights = np.r_[weights, earlier.weights]
-        done.append(earlier.table.take(earlier.labelled))
+        done.append(earlier.table.take(earlier.taken))
     belonging = find_belonging([pool.table, *done])
     copies, of_rounds = np.split(belonging.copies, [len(labelled)])
     open_rows = np.flatnonzero(~np.isin(copies, np.r_[copies[labelled], of_rounds]))
@@ -117,6 +118,7 @@ def _survey(stored: StoredModel, path: Path) -> _Survey:
         table=comparable(Table(columns, len(spread)), model),
         spread=spread,
         labelled=labelled,
+        taken=labelled | ~np.isnan(drawn),
         weights=np.nan_to_num(np.where(np.isnan(drawn), given, drawn), nan=1)[labelled],
     )
 
@@ -128,7 +130,7 @@ def _find_again(
     spread: np.ndarray,
     taken: np.ndarray,
 ) -> list[int]:
-    """The rows of the pool that an earlier round has labelled.
+    """The rows of the pool that an earlier round has taken.
 
     This finds them even where the columns are too coarse to show copies. Such a row has the
     very same uncertainty. Among rows that tie, it has the most cells alike.
@@ -144,7 +146,7 @@ def _find_again(
                 set(zip(names, map(label_key, row), strict=True)) for row in _cells(columns)
             )
 
-    done = earlier.labelled
+    done = earlier.taken
     alike: dict[float, dict[int, set[tuple[str, Any]]]] = defaultdict(dict)
     candidates = np.flatnonzero(np.isin(spread, earlier.spread[done]) & ~taken)
     for row, values in zip(candidates.tolist(), cells(pool, candidates), strict=True):

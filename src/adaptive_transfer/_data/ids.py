@@ -9,10 +9,10 @@ from .._inference.bins import midranks
 from .._inference.summaries import FEWEST_ROWS
 from .table import Table, factorize, kind_of
 
-_PERSON = "patient|subject|participant|person|customer|user"
+_PERSON = "patient|subject|participant|respondent|person|customer|user"
 _ID_NAME = re.compile(
     r"(^|[\W_])(?i:id|uuid|guid|mrn)$|[a-z](Id|ID)$|^Unnamed: \d"
-    rf"|^(?i:({_PERSON})[\W_]?(id|no|number)?)$"
+    rf"|^(?i:({_PERSON})[\W_]?(id|no|number)?|(p|pt|pat|pers|resp|u?subj)id|seqn)$"
 )
 # These leave no doubt, however many rows a value has.
 _PERSON_NAME = re.compile(
@@ -45,7 +45,7 @@ _CHANCE_AGREEMENT = 5  # times one over the root of the pairs: about four standa
 
 
 class ManyValued(NamedTuple):
-    """A column of whole numbers or text, with many values."""
+    """A column with many values: of text, of whole numbers, or of others that recur."""
 
     name: str
     numbers: np.ndarray  # of each row's value, or -1
@@ -55,7 +55,7 @@ class ManyValued(NamedTuple):
 
     @property
     def is_named(self) -> bool:
-        return bool(_ID_NAME.search(self.name) or _PERSON_NAME.search(self.name))
+        return bool(_ID_NAME.search(self.name) or is_person_name(self.name))
 
     @property
     def repeats(self) -> bool:
@@ -72,17 +72,26 @@ class ManyValued(NamedTuple):
     @property
     def marks_people(self) -> bool:
         is_small = self.rows_each <= _FEW_ROWS_EACH
-        if self.is_named and (is_small or self.fixes_others or self.values is not None):
+        if is_person_name(self.name):
             return True
-        if self.values is not None and not self.may_be_id:  # A measurement, such as an income.
-            return bool(is_small and (self.agreements >= _CONSTANT).sum() >= 2)
-        is_tight = self.fixes_others and (is_small or self.agreements.mean() >= _MUCH_AGREEMENT)
-        return bool(is_tight or _PERSON_NAME.search(self.name))
+        if self.is_named and (self.values is None or self.is_whole):
+            return is_small or len(self.agreements) > 0 or self.values is not None
+        if self.values is None:
+            is_tight = self.fixes_others and self.agreements.mean() >= _MUCH_AGREEMENT
+            return bool(is_tight or (is_small and self.fixes_others))
+        if self.may_be_id:
+            return self.repeats
+        # A measurement, such as an income or an age to the day.
+        return bool(is_small and (self.agreements >= _CONSTANT).sum() >= 2)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.values is not None and not np.any(self.values % 1)
 
     @property
     def is_in_turn(self) -> bool:
         """Whether its numbers were given out one after another."""
-        if self.values is None or len(self.values) < _FEWEST_IN_TURN:
+        if self.values is None or not self.is_whole or len(self.values) < _FEWEST_IN_TURN:
             return False
         return bool(np.ptp(self.values) + 1 < _NEARLY_DISTINCT * len(self.values))
 
@@ -107,6 +116,8 @@ class ManyValued(NamedTuple):
         """It is one unless it predicts the label."""
         if self.values is None:
             return self.is_sure_id or self.is_named
+        if not self.is_whole:
+            return is_person_name(self.name)
         is_arbitrary = self._fixes_one and _is_arbitrary(self.values)
         return self.is_sure_id or self.counts_rows or _is_long(self.values) or is_arbitrary
 
@@ -122,6 +133,10 @@ def many_valued(table: Table, name: str) -> ManyValued | None:
     return table.once((name, "as an id"), lambda: _describe(table, name))
 
 
+def is_person_name(name: str) -> bool:
+    return bool(_PERSON_NAME.search(name))
+
+
 def is_counter_name(name: str) -> bool:
     return bool(_ID_NAME.search(name) or _COUNTER_NAME.search(name))
 
@@ -129,15 +144,17 @@ def is_counter_name(name: str) -> bool:
 def _describe(table: Table, name: str) -> ManyValued | None:
     values = table.columns[name]
     is_number = values.dtype != object
-    is_person = bool(_PERSON_NAME.search(name))
-    if is_number and not (is_person or _may_be_ids(values)):
+    is_person = is_person_name(name)
+    if is_number and not (is_person or _may_be_ids(values) or _recur(values)):
         return None
     distinct, numbers = factorize(values) if is_number else table.factors(name)
     rows_each = (numbers >= 0).sum() / len(distinct)
     are_few = len(distinct) < _FEWEST_VALUES or rows_each > _MOST_ROWS_EACH
-    if len(distinct) < FEWEST_ROWS or (are_few and not is_person):
+    if (are_few and not is_person) or (is_number and len(distinct) < FEWEST_ROWS):
         return None
-    agreements = _agreements(table, name, numbers) if rows_each > _MANY_REPEATS else np.zeros(0)
+    agreements = (
+        agreements_of(table, name, numbers) if rows_each > _MANY_REPEATS else np.zeros(0)
+    )
     return ManyValued(
         name,
         numbers=numbers,
@@ -161,6 +178,14 @@ def _may_be_ids(values: np.ndarray) -> bool:
     return bool(np.nanmax(values) - np.nanmin(values) >= len(values) / _MOST_ROWS_EACH - 1)
 
 
+def _recur(values: np.ndarray) -> bool:
+    """Whether fractions do, as one person's do in a file that keeps their rows near."""
+    some = values[:_MOST_ROWS_READ]
+    some = some[np.isfinite(some)]
+    rows_each = len(some) / max(len(np.unique(some)), 1)
+    return bool(_MANY_REPEATS < rows_each <= _FEW_ROWS_EACH and np.any(some % 1))
+
+
 def _is_long(values: np.ndarray) -> bool:
     """Large numbers of about one length, that are not times."""
     low, high = np.quantile(values, [0.15, 1])
@@ -180,7 +205,7 @@ def _is_arbitrary(values: np.ndarray) -> bool:
     return bool(np.median(values) >= _LONG_NUMBER or distance < kolmogorov)
 
 
-def _agreements(table: Table, name: str, numbers: np.ndarray) -> np.ndarray:
+def agreements_of(table: Table, name: str, numbers: np.ndarray) -> np.ndarray:
     """How much more alike each other column is within a value than between adjacent values.
 
     A measurement's adjacent values are nearly as alike as its equal ones. An id's are not.

@@ -43,6 +43,8 @@ def find_roles(target: Labelled, sources: Sequence[Labelled], kept: Collection[s
     by_size = sorted([target, *sources], key=lambda each: -each.table.n_rows)
     declared = {*kept, *(name for each in by_size for name in each.table.categorical)}
     unread = dict.fromkeys(own_columns(target.table.columns), OWN_OUTPUT)
+    for table, _ in by_size:
+        unread |= dict.fromkeys(table.ignored & target.table.columns.keys(), ID_LIKE)
     prose = set()
     for name in target.table.columns:
         holders = [each for each in by_size if _holds(each.table, name)]

@@ -15,6 +15,8 @@ from .wide import TextFeature
 SIGNIFICANT = 1e-3
 
 _BIN_COUNTS = (4, 12)  # for a trend, and for finer shapes
+_SUGGESTIVE = 0.01
+_ROUGH = 0.2  # Of the variance between unordered levels, half lies within pairs of them.
 _MOST_TEXTS = 1_000
 _SURE = 5.0  # standard errors, of a statistic with a long tail
 _NUMERAL = r"\d+(?:[.,]\d+)*"
@@ -60,18 +62,35 @@ def hidden_numbers(table: Table, name: str) -> np.ndarray:
     return np.array([*map(_numbers_in, cells), (np.nan, np.nan)])[numbers].T
 
 
-def explained(bins: np.ndarray, sample: Sample) -> tuple[float, float]:
-    """The share of the labels' variance that lies between bins, and its p-value."""
+def explained(
+    bins: np.ndarray, sample: Sample, wider: np.ndarray | None = None
+) -> tuple[float, float]:
+    """The share of the labels' variance that lies between bins, and its p-value.
+
+    Given `wider` bins that hold them, it is a share of the variance within those.
+    """
     _, bins, counts = np.unique(bins, return_inverse=True, return_counts=True)
+    _, outer, sizes = np.unique(
+        0 * bins if wider is None else wider, return_inverse=True, return_counts=True
+    )
     share = 0.0
     for values in sample.response.T:
-        centred = values - values.mean()
+        centred = values - (np.bincount(outer, values) / sizes)[outer]
         between = (np.bincount(bins, centred) ** 2 / counts).sum()
         share = max(share, min(between / (centred @ centred or 1), 1 - 1e-12))
-    freedom_between = max(len(counts) - 1, 1)
+    freedom_between = max(len(counts) - len(sizes), 1)
     freedom_within = max(len(bins) - len(counts), 1)
     ratio = share / (1 - share) * freedom_within / freedom_between
     return share, float(fdtrc(freedom_between, freedom_within, ratio) * sample.outcome.n_heads)
+
+
+def values_act_as_levels(ranks: np.ndarray, sample: Sample) -> bool:
+    """Whether labels differ between adjacent values much as they do between any."""
+    ranks = np.unique(ranks, return_inverse=True)[1]
+    whole = explained(ranks, sample)[0]
+    within_pairs, p_value = explained(ranks, sample, wider=ranks // 2)
+    rough = (1 - whole) * within_pairs / (1 - within_pairs)
+    return p_value < _SUGGESTIVE and rough > _ROUGH * whole
 
 
 def association(block: Any, residuals: np.ndarray, groups: np.ndarray) -> float:

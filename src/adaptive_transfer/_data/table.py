@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._strings import as_text, fold
+from .._strings import as_text, fold, id_key
 
 Kind = Literal["number", "date", "category", "text", "vector", "sparse"]
 
-_EXACT_FLOATS = 2**53
+EXACT_FLOATS = 2**53
 _KINDS: dict[str, Kind] = {"f": "number", "M": "date", "O": "category"}
 
 
@@ -24,7 +24,8 @@ class Table:
     columns: dict[str, Any]
     n_rows: int
     named: bool = True  # False if the names are only positions
-    categorical: frozenset[str] = frozenset()  # the columns that the user declared so
+    categorical: frozenset[str] = frozenset()  # the columns that the user declared so,
+    ignored: frozenset[str] = frozenset()  # and those that may only say whose a row is
     original: Any = None  # as the user gave it, for the user's own estimator,
     origins: dict[str, int] = field(default_factory=dict)  # each column's place in that,
     positions: np.ndarray | None = None  # and which of its rows these are
@@ -50,10 +51,16 @@ class Table:
             return self
         columns = {new[old]: values for old, values in self.columns.items()}
         declared = frozenset(new[old] for old in self.categorical if old in new)
+        ignored = frozenset(new[old] for old in self.ignored if old in new)
         origins = {new[old]: place for old, place in self.origins.items() if old in new}
         types = {new[old]: kind for old, kind in self.types.items() if old in new}
         return replace(
-            self, columns=columns, categorical=declared, origins=origins, types=types
+            self,
+            columns=columns,
+            categorical=declared,
+            ignored=ignored,
+            origins=origins,
+            types=types,
         )
 
     def respelled(self, names: Collection[str]) -> "Table":
@@ -104,11 +111,13 @@ def spelled(values: np.ndarray) -> np.ndarray:
 
 def as_whole(values: np.ndarray) -> np.ndarray:
     """Floats as integers, if all are. Gaps make floats of a column of whole numbers."""
-    is_whole = np.all(values == np.trunc(values)) and np.all(np.abs(values) < _EXACT_FLOATS)
+    is_whole = np.all(values == np.trunc(values)) and np.all(np.abs(values) < EXACT_FLOATS)
     return values.astype(np.int64) if is_whole else values
 
 
-def number_values(*vectors: np.ndarray | None) -> tuple[list[str], list[np.ndarray]]:
+def number_values(
+    *vectors: np.ndarray | None, spell: Callable[[Any], str] = as_text
+) -> tuple[list[str], list[np.ndarray]]:
     """The distinct ids or names in some vectors, and each value's number among them.
 
     Numbers follow first appearance, so they say nothing of the values themselves.
@@ -118,8 +127,7 @@ def number_values(*vectors: np.ndarray | None) -> tuple[list[str], list[np.ndarr
     for vector in vectors:
         values = [] if vector is None else vector.tolist()
         numbers = {
-            value: known.setdefault(as_text(value), len(known))
-            for value in dict.fromkeys(values)
+            value: known.setdefault(spell(value), len(known)) for value in dict.fromkeys(values)
         }
         numbered.append(np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)))
     return list(known), numbered
@@ -127,8 +135,9 @@ def number_values(*vectors: np.ndarray | None) -> tuple[list[str], list[np.ndarr
 
 def groups_of(table: Table, name: str) -> np.ndarray:
     """Numbers for the groups that a column names. A row with a gap is a group of its own."""
-    numbers = table.factors(name)[1]
-    return number_values(np.where(numbers < 0, -1 - np.arange(table.n_rows), numbers))[1][0]
+    distinct, numbers = table.factors(name)
+    (keys,) = number_values(np.array(distinct, object), spell=id_key)[1]
+    return np.where(numbers < 0, -1 - np.arange(table.n_rows), np.append(keys, -1)[numbers])
 
 
 def kind_of(values: Any) -> Kind | None:

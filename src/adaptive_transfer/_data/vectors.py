@@ -22,6 +22,8 @@ def as_vector(values: Any, role: str, n_rows: int, table_role: str) -> np.ndarra
     if isinstance(values, list | tuple) and array.dtype.kind == "U":
         # NumPy would spell a gap or a number among text as text.
         array = array if set(map(type, values)) == {str} else np.array(values, object)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(f"{role} should be a 1d array, with one value for each row.")
     vector = column_or_1d(array.astype(object) if array.dtype.kind == "T" else array, warn=True)
     if len(vector) != n_rows:
         raise ValueError(
@@ -71,8 +73,12 @@ def as_weights(values: Any, role: str, n_rows: int, table_role: str) -> np.ndarr
     weights = check_weights(values, role, n_rows, table_role)
     if not weights.any():
         raise ValueError(f"Every {role} is zero; at least one must be positive.")
-    # Rounded, so that weights on another scale give the very same model.
-    return (weights / weights.max()).astype(np.float32).astype(float)
+    return rescaled(weights)
+
+
+def rescaled(weights: np.ndarray) -> np.ndarray:
+    """Rounded too, so that weights on another scale give the very same figures."""
+    return (weights / weights.max(initial=1e-300)).astype(np.float32).astype(float)
 
 
 def check_weights(
@@ -82,6 +88,8 @@ def check_weights(
     if np.ndim(np.asarray(values)) != 1:
         raise ValueError(f"{role} must hold one number for each row.")
     vector = refuse_gaps(as_vector(values, role, n_rows, table_role), role, among)
+    if vector.dtype.kind in "Mm":
+        raise ValueError(f"{role} must hold numbers, not times.")
     try:
         weights = vector.astype(float)
     except (TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._data.features import learn_feature
 from .._data.table import Table, factorize
-from .._data.vectors import check_weights
+from .._data.vectors import check_weights, rescaled
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.truth import is_given
@@ -53,6 +53,8 @@ class Evaluator:
         self._weights = Reservoir(self._features.size)  # It keeps the same rows.
         self._labelled = LabelledRows(model, self._outcome, width)
         self._is_weighted = False
+        self._n_blank = 0  # weights,
+        self._n_unlabelled = 0  # and rows that may have one
 
     def add(self, batch: Batch) -> None:
         """A row whose label is a gap counts for drift alone, and needs no weight."""
@@ -64,6 +66,8 @@ class Evaluator:
         if batch.weights is not None:
             self._is_weighted = True
             weights = check_weights(batch.weights, "sample_weight", table.n_rows, "X", is_known)
+            self._n_blank += np.isnan(weights).sum()
+            self._n_unlabelled += (~is_known).sum()
         if not weights.all():
             table = table.take(np.flatnonzero(weights))
         self._features.add(table.columns, table.n_rows)
@@ -81,12 +85,18 @@ class Evaluator:
         assessment = self._assessment
         outcome = self._outcome
         if not self._features.n_seen:
-            raise ValueError("There are no rows to evaluate.")
+            why = ": every weight is zero" * self._is_weighted
+            raise ValueError(f"There are no rows to evaluate{why}.")
+        if 0 < self._n_blank < self._n_unlabelled:
+            raise ValueError(
+                f"{self._n_blank:,} of the {self._n_unlabelled:,} rows without a label have no "
+                "weight. Give a weight to all of them, or to none."
+            )
         columns = self._features.sample()
         table = Table(columns, next(iter(columns.values())).shape[0] if columns else 0)
         weights = self._weights.sample()["weights"]
         # If only the labelled rows have weights, all the rows are the population.
-        weights = np.ones(len(weights)) if np.isnan(weights).any() else weights
+        weights = np.ones(len(weights)) if self._n_blank else rescaled(weights)
         sampling = Sampling.uniform(table.n_rows).with_weights(weights)
         if np.ptp(weights):
             table = table.take(sampling.draw(table.n_rows))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.table import Table
-from .._data.vectors import present, refuse_gaps
+from .._data.vectors import present, refuse_gaps, rescaled
 from .._labels.truth import encode_truth
 from .._outcomes import Outcome, Predictions, Sample
 from .._people.belonging import Joined, comparable, find_belonging
@@ -83,5 +83,5 @@ class LabelledRows:
         belonging = find_belonging(
             [table], [rows.get("groups")], self._outcome.strata(y) if len(y) else None
         )
-        sample = Sample.of(self._outcome, y, belonging.sampling(0, rows["weights"]))
+        sample = Sample.of(self._outcome, y, belonging.sampling(0, rescaled(rows["weights"])))
         return Measured(Predictions(rows["means"], sample), rows.get("by"), belonging.joined)

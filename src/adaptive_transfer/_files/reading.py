@@ -17,6 +17,8 @@ from .table_file import TableFile
 
 NamedColumns = dict[str, np.ndarray]
 
+_LONG_CELL = 64  # characters
+
 
 def read_tables(
     paths: Sequence[str | os.PathLike[str]],
@@ -25,14 +27,15 @@ def read_tables(
     categorical: Sequence[str] = (),
     text: Sequence[str] = (),
     labels: Sequence[str] = (),
-    ignore: Sequence[str] = (),
+    spare: Sequence[str] = (),
 ) -> list[NamedColumns]:
     """Read the files of one fit, so that a column has one name and type in all.
 
     `categorical` columns are categories whatever they hold. `text` columns are only
     trimmed, with None for a blank cell. `labels` are text too, with None for a marker such as
-    NA, unless they are clearly amounts. `ignore` columns are left out. A column of lists of
-    numbers comes as a 2-D array, with a row of NaN for a gap.
+    NA, unless they are clearly amounts. `spare` columns are categories if their first cells are
+    short, and else left out. A column of lists of numbers comes as a 2-D array, with a row of
+    NaN for a gap.
     """
     files = list(dict.fromkeys(map(Path, paths)))
     where = " or ".join(map(title_of, files))
@@ -40,12 +43,13 @@ def read_tables(
         db.run(IS_GAP)
         opened = [open_table(path, db, encoding) for path in files]
         names = [name for file in opened for name in file.names]
-        require([*categorical, *text, *labels, *ignore], names, where)
+        require([*categorical, *text, *labels, *spare], names, where)
         spelling = {fold(name): name for name in reversed(names)}
         kinds = {fold(name): "category" for name in categorical}
         kinds |= {fold(name): "label" for name in labels}
         kinds |= {fold(name): "text" for name in text}
-        ignored = set(map(fold, ignore))
+        ignored = {fold(name) for name in spare if any(_is_long(file, name) for file in opened)}
+        kinds = dict.fromkeys(map(fold, spare), "category") | kinds
 
         sheets: dict[Sheet, dict[str, int]] = {}
         for file in opened:
@@ -122,6 +126,11 @@ def read_header(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[s
 
 def _positions(file: TableFile) -> dict[str, int]:
     return {fold(name): position for position, name in enumerate(file.names)}
+
+
+def _is_long(file: TableFile, name: str) -> bool:
+    position = _positions(file).get(fold(name))
+    return position is not None and any(len(row[position]) > _LONG_CELL for row in file.sample)
 
 
 def _common_kind(suggested: set[str | None]) -> str:

@@ -62,7 +62,9 @@ def linearize(values: np.ndarray, sample: Sampling) -> tuple[float, np.ndarray]:
 
 
 def variance(influence: np.ndarray, sample: Sampling) -> float:
-    return float(np.square(np.bincount(sample.groups, influence)).sum())
+    """Between the groups or, if people move between them and that is more, the people."""
+    units = [sample.groups, *[sample.people] * (sample.within_sites is not None)]
+    return max(float(np.square(np.bincount(each, influence)).sum()) for each in units)
 
 
 def margin(influence: np.ndarray, sample: Sampling) -> float:

@@ -13,7 +13,7 @@ class Sampling:
 
     weights: np.ndarray  # on any scale
     groups: np.ndarray  # 0, 1, ...: rows of one group are not independent
-    within_sites: np.ndarray | None = None  # each row's person, if the groups are a few sites
+    within_sites: np.ndarray | None = None  # each row's person, if the groups are sites
 
     @staticmethod
     def uniform(n_rows: int) -> "Sampling":
@@ -78,6 +78,10 @@ class Sampling:
         """Rows that stand for the population with equal weights, by systematic sampling."""
         totals = np.cumsum(self.weights)
         return np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
+
+    def apart_from(self, rows: np.ndarray) -> Self:
+        """Without some rows, and without the rows that their people have at other sites."""
+        return self.without(np.isin(self.people, self.people[rows]))
 
     def without(self, rows: np.ndarray) -> Self:
         weights = self.weights.copy()

@@ -112,9 +112,11 @@ class Categorical(Outcome):
         """The number of the class that each row is given."""
 
     def confusion(self, p: Predictions, order: list[int]) -> dict[str, Any]:
-        """The rows of each true class, by their predicted class."""
-        counts = np.zeros((len(order), len(order)), np.int64)
-        np.add.at(counts, (p.sample.y.astype(np.int64), self.decide(p.means)), 1)
+        """The rows of each true class by predicted class, as a uniform sample would have."""
+        totals = np.zeros((len(order), len(order)))
+        weights = p.sample.weights / p.sample.weights.mean()
+        np.add.at(totals, (p.sample.y.astype(np.int64), self.decide(p.means)), weights)
+        counts = totals.round().astype(np.int64)
         return {
             "classes": self.classes[order].tolist(),
             "rows": counts[order][:, order].tolist(),
@@ -135,7 +137,8 @@ def _log_loss(p: Predictions) -> Interval:
 
 def _brier(p: Predictions) -> Interval:
     misses = p.means - p.sample.response
-    return positive_mean(np.square(misses).sum(axis=1), p.sample, p.widening)
+    found = positive_mean(np.square(misses).sum(axis=1), p.sample, p.widening)
+    return found | {"high": min(found["high"], float(min(misses.shape[1], 2)))}
 
 
 ERROR = Metric("error", _error, percent)

@@ -276,6 +276,9 @@ def of_numbers(y: np.ndarray, weights: np.ndarray | None = None) -> Number:
     centre = float(np.average(tame, weights=weights))
     variance = np.average((tame - centre) ** 2, weights=weights)
     spread = float(np.sqrt(variance) if np.ptp(tame) else least)
+    # In whole steps, since a quantile may be one person's value.
+    low = centre - spread * np.ceil((centre - low) / spread)
+    high = centre + spread * np.ceil((high - centre) / spread)
     skew = np.average(((tame - centre) / spread) ** 3, weights=weights)
     if y.min() >= 0 and spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
         return of_sizes(centre, _LEAST_MEAN * centre, high)

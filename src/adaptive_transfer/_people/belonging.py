@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.roles import ID_LIKE, REPEATED_ID
-from .._data.table import Table, number_values
+from .._data.table import Table
 from .._data.written import settle_kinds
-from .._inference.sampling import Sampling, components
+from .._inference.sampling import Sampling, components, merged, pairs_of
 from .._inference.summaries import repeats
-from .links import ID, Link, find_links
+from .links import COPIES, GROUPS, ID, SITES, SPLIT_SITES, Link, find_links
+from .sites import Declared, can_be_held_out
 
-_FEWEST_PEOPLE = 10  # Fewer declared groups are sites.
 _LARGEST_SHARE = 0.3  # of a table, that a chain of links may gather in one set
 
 
@@ -52,38 +52,58 @@ def find_belonging(
     """
     ends = np.cumsum([table.n_rows for table in tables])
     n_rows = int(ends[-1])
-    names, numbered = number_values(*declared, *[None] * (len(tables) - len(declared)))
-    has_sites = [0 < len(np.unique(each)) < _FEWEST_PEOPLE for each in numbered]
-    pairs = zip(tables, numbered, strict=True)
-    given = np.concatenate([each if len(each) else np.full(t.n_rows, -1) for t, each in pairs])
-    in_site = np.repeat(has_sites, np.diff(ends, prepend=0))
-    # Each declared group is a node of its own, after the rows.
-    members = np.flatnonzero((given >= 0) & ~in_site)
-    linked = np.array([members, n_rows + given[members]])
-    sets = components(linked, n_rows + len(names))
-    copied = [linked[:, :0]]
-    is_grouped = repeats(sets[:n_rows])
+    given = Declared.of(tables, declared)
+    is_grouped = repeats(given.people[given.people >= 0])
+    links = list(find_links(tables, labels, unread, is_grouped, n_jobs))
+    if is_grouped and any(_cuts_across(link, given, tables, ends) for link in links):
+        given = given.as_sites()
+    kept = [np.zeros((2, 0), np.int64)]
+    copied = kept.copy()
     joined = []
-    for link in find_links(tables, labels, unread, is_grouped, n_jobs):
-        more = np.hstack([linked, link.pairs])
-        wider = components(more, len(sets))
-        own = components(link.pairs, n_rows)
-        if _is_a_chain(wider, [sets, own], ends):
+    people = np.arange(n_rows)
+    for link in (Link(GROUPS, None, pairs_of(given.people)), *links):
+        if not link.pairs.size:
             continue
-        if wider.max() < sets.max():
-            joined.append(_describe(link, own, ends))
-        copied += [link.pairs] * (link.reason != ID)
-        linked = more
-        sets = wider
-    people = sets[:n_rows]
-    return Belonging(
-        groups=sets[np.where(in_site, n_rows + given, np.arange(n_rows))],
+        wider = components(np.hstack([*kept, link.pairs]), n_rows)
+        own = components(link.pairs, n_rows)
+        if _is_a_chain(wider, [people, own], ends):
+            continue
+        if wider.max() < people.max():
+            joined.append(_describe(link.reason, link.column, own, ends))
+        kept.append(link.pairs)
+        copied += [link.pairs] * (link.reason == COPIES)
+        people = wider
+    belonging = Belonging(
+        groups=people,
         people=people,
         copies=components(np.hstack(copied), n_rows),
         ends=ends,
-        has_sites=has_sites,
+        has_sites=[False] * len(tables),
         joined=tuple(joined),
     )
+    return _with_sites(belonging, given) if any(given.are_sites) else belonging
+
+
+def _cuts_across(
+    link: Link, given: Declared, tables: Sequence[Table], ends: np.ndarray
+) -> bool:
+    """Whether an id is of people who move between the declared groups."""
+    if link.reason != ID or not given.yields_to(tables, str(link.column)):
+        return False
+    parts = [components(link.pairs, int(ends[-1])), merged(given.people)]
+    return _is_a_chain(merged(*parts), parts, ends)
+
+
+def _with_sites(belonging: Belonging, given: Declared) -> Belonging:
+    sites = given.sites
+    people = belonging.people
+    reason = SITES if can_be_held_out(sites, people) else SPLIT_SITES
+    described = _describe(reason, None, merged(sites), belonging.ends)
+    belonging = belonging._replace(joined=(described, *belonging.joined))
+    if reason == SPLIT_SITES:
+        return belonging
+    groups = np.where(sites < 0, people, people.max() + 1 + sites)
+    return belonging._replace(groups=groups, has_sites=given.are_sites)
 
 
 def _is_a_chain(sets: np.ndarray, parts: list[np.ndarray], ends: np.ndarray) -> bool:
@@ -97,13 +117,14 @@ def _is_a_chain(sets: np.ndarray, parts: list[np.ndarray], ends: np.ndarray) -> 
     return False
 
 
-def _describe(link: Link, sets: np.ndarray, ends: np.ndarray) -> dict[str, Any]:
-
+def _describe(
+    reason: str, column: str | None, sets: np.ndarray, ends: np.ndarray
+) -> dict[str, Any]:
     sizes = np.bincount(sets)
     parts = np.split(sets, ends[:-1])
     return {
-        "reason": link.reason,
-        "column": link.column,
+        "reason": reason,
+        "column": column,
         "rows": tuple(int((sizes[part] > 1).sum()) for part in parts),
         "within": tuple(int((np.bincount(part)[part] > 1).sum()) for part in parts),
     }

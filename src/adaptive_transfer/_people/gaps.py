@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inference.bins import midranks
+from .agreement import agree_better, differences
 from .places import Column
 from .search import Neighbors
 
@@ -19,10 +19,8 @@ _GAP_SHARES = {5.0: 0.65, 8.0: 0.35, 13.0: 0.12, 22.0: 0.0}
 
 _UNLIKELY = 1.0  # in nats, past the evidence that the best of all rows has by chance
 _MOST_COUNTED = 4  # Real tables are lumpy, so a gap after more rows than this says no more.
-_SLIGHT_GAP = 2.0  # It counts only if the labels bear it out:
-_ALIKE = 0.35  # they differ this much as often above the gaps as just below them,
-_UNPREDICTABLE = 0.5  # and there this much as often as between any two rows
-_SURE = 4.0  # standard errors, of pairs that count twice
+_SLIGHT_GAP = 2.0  # It counts only if the labels bear it out,
+_SURE = 4.0  # by so many standard errors, of pairs that count twice.
 
 
 class Gaps(NamedTuple):
@@ -77,17 +75,8 @@ def _share_labels(gaps: Gaps, found: Neighbors, labels: Column) -> bool:
     rows, others, *_ = found
     if not len(owners):
         return False
-    values = labels.values if labels.is_category else midranks(labels.values)
-    steps = np.abs(values[others[owners]] - values[rows[owners], None])
-    steps = np.minimum(steps, 1)
+    steps = differences(labels, others[owners], rows[owners, None])
     are_above = gaps.are_above[owners]
     above = (steps * are_above).sum(axis=1) / are_above.sum(axis=1)
     below = steps[np.arange(len(owners)), gaps.first_below[owners]]
-    anyone = np.minimum(np.abs(np.diff(values[rows])), 1).mean()
-    savings = below - above
-    is_sure = savings.sum() > _SURE * np.sqrt(savings @ savings)
-    return bool(
-        is_sure
-        and above.mean() < _ALIKE * below.mean()
-        and below.mean() > _UNPREDICTABLE * anyone
-    )
+    return agree_better(above, below, labels, _SURE)

@@ -6,23 +6,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.features import LARGEST_VALUE
-from .._data.ids import ManyValued, many_valued
+from .._data.ids import ManyValued, agreements_of, many_valued
 from .._data.own_columns import own_columns
 from .._data.prose import is_prose
-from .._data.table import Table, factorize, kind_of, spelled
+from .._data.table import Table, factorize, kind_of
 from .._inference.sampling import pairs_of
-from .._strings import as_text, fold
+from .._strings import fold, id_key
+from .agreement import as_labels, value_sets_label
+from .copies import find_copies
 from .keys import as_numbers, digest, row_keys
-from .near import find_copies
 from .places import Column
 from .texts import as_sets, find_alike, tokens_of
 
+GROUPS = "groups"
+SITES = "sites"
+SPLIT_SITES = "split sites"
 ID = "id"
 COPIES = "copies"
 
 _MOST_DIMENSIONS = 32  # of a vector, that are compared
 _DENSE = 0.3  # the share of its cells from which a sparse matrix is read as vectors
-_MOST_GRADES = 10  # More distinct numbers are amounts.
 # A text in more rows than both of these is a stock phrase, such as "no comment".
 _STOCK_ROWS = 20
 _STOCK_SHARE = 0.05
@@ -54,42 +57,75 @@ def find_links(
     described = [many_valued(largest[name], name) for name in ordered if name not in prose]
     many = [column for column in described if column]
     marks = [each for each in many if each.marks_people and (each.is_sure_id or not is_grouped)]
+    known = None if labels is None else as_labels(labels)
+    marks = [each for each in marks if _is_borne_out(each, tables[0], known)]
     links = _by_ids(tables, marks)
     if is_grouped or any((link.pairs < tables[0].n_rows).all(axis=0).any() for link in links):
-        labels = None  # They would only show those people again.
+        known = None  # They would only show those people again.
     # A copy of a row often gets an id of its own.
     ids = {column.name for column in many if column.may_be_id}
+    ids |= {name for table in tables for name in table.ignored}
     compared = [name for name in ordered if name not in ids]
     shared = [name for name in compared if all(name in table.columns for table in filled)]
     if tables[0].n_rows:
         ours = [name for name in compared if name in tables[0].columns]
         # Alone, since other rows would fill the gaps that show its copies.
-        links += _by_copies(tables[:1], ours, prose, _as_labels(labels), n_jobs)
+        links += _by_copies(tables[:1], ours, prose, known, n_jobs)
     if any(table.n_rows for table in tables[1:]):
         links += _by_copies(tables, shared, prose, labels=None, n_jobs=n_jobs)
+    links.sort(key=lambda link: link.reason == ID and link.column not in ids)
     for key in dict.fromkeys(link[:2] for link in links):
         pairs = np.hstack([link.pairs for link in links if link[:2] == key])
         if pairs.size:
             yield Link(*key, pairs)
 
 
+def _is_borne_out(column: ManyValued, table: Table, labels: Column | None) -> bool:
+    """Other columns are constant within the values of a fraction if they are made from it."""
+    if column.values is None or column.is_whole or not (labels and table.n_rows):
+        return True
+    return column.name in table.columns and value_sets_label(
+        table.factors(column.name)[1], labels
+    )
+
+
 def _by_ids(tables: Sequence[Table], columns: list[ManyValued]) -> list[Link]:
     """The column that most else agrees with is the person. Others join only if as fine."""
-    columns = sorted(columns, key=lambda c: (-c.agreements.sum(), not c.is_named, c.rows_each))
+    columns = sorted(
+        columns,
+        key=lambda c: (not c.may_be_id, -c.agreements.sum(), not c.is_named, c.rows_each),
+    )
     person = next((column for column in columns if column.repeats), None)
     links = []
     for column in columns:
         if person and column.rows_each > person.rows_each:
             continue
         keys = _codes(tables, column.name)
-        described = [many_valued(table, column.name) for table in tables]
-        starts = [c.values[0] for c in described if c and c.values is not None and c.is_in_turn]
-        # Each table numbers its own rows; or this is a measurement, which strangers share.
-        if len(set(starts)) < len(starts) or not column.may_be_id:
+        # A measurement is something that strangers share.
+        if not column.may_be_id or _are_numbered_apart(tables, column.name, keys):
             places = np.repeat(np.arange(len(tables)), [table.n_rows for table in tables])
             keys = np.where(keys < 0, -1, keys * len(tables) + places)
         links.append(Link(ID, column.name, pairs_of(keys)))
     return links
+
+
+def _are_numbered_apart(tables: Sequence[Table], name: str, keys: np.ndarray) -> bool:
+    """Whether each table counts from the same start, and rows of one number are not alike."""
+    described = [many_valued(table, name) for table in tables]
+    starts = [c.values[0] for c in described if c and c.values is not None and c.is_in_turn]
+    if len(set(starts)) == len(starts):
+        return False
+    ours, theirs = tables[:2]
+    our_keys, their_keys, _ = np.split(keys, np.cumsum([ours.n_rows, theirs.n_rows]))
+    shared, *rows = np.intersect1d(our_keys, their_keys, return_indices=True)
+    columns = {
+        other: np.concatenate([values[rows[0]], theirs.columns[other][rows[1]]])
+        for other, values in ours.columns.items()
+        if values.ndim == 1
+        and other in theirs.columns
+        and values.dtype == theirs.columns[other].dtype
+    }
+    return not len(agreements_of(Table(columns, 2 * len(shared)), name, np.tile(shared, 2)))
 
 
 def _by_copies(
@@ -183,17 +219,7 @@ def _folded(tables: Sequence[Table], name: str) -> tuple[list[str], np.ndarray]:
     for table in tables:
         has_it = table.n_rows and name in table.columns
         distinct, numbers = table.factors(name) if has_it else ([], np.full(table.n_rows, -1))
-        texts = (
-            fold(value if isinstance(value, str) else as_text(value)) for value in distinct
-        )
+        texts = map(id_key, distinct)
         places = [known.setdefault(text, len(known)) if text else -1 for text in texts]
         parts.append(np.array([*places, -1])[numbers])
     return list(known), np.concatenate(parts)
-
-
-def _as_labels(labels: np.ndarray | None) -> Column | None:
-    if labels is None:
-        return None
-    distinct, numbers = factorize(labels if labels.dtype.kind in "iuf" else spelled(labels))
-    are_amounts = labels.dtype.kind in "iuf" and len(distinct) > _MOST_GRADES
-    return Column(numbers.astype(float), is_category=not are_amounts)

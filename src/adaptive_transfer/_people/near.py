@@ -1,90 +1,19 @@
-"""Rows that are equal, or far closer than chance makes them, in some columns."""
-
-from collections.abc import Sequence
+"""Distinct rows that are far closer than chance makes them."""
 
 import numpy as np
 
-from .._inference.sampling import components, pairs_of
-from .gaps import MOST_COPIES, find_gaps, least_gap
-from .keys import row_keys
-from .places import Column, Places
-from .search import Neighbors, Search
+from .._inference.sampling import components
+from .gaps import find_gaps, least_gap
+from .places import Column
+from .search import MOST_BATCH_ROWS, Neighbors, Search
 
-_FEWEST_ROWS = 15  # distinct ones. Fewer are the cells of a design.
-_FALSE_SHARE = 0.25  # at most, of the equal rows that are taken for copies
-_FEW_COPIES = 6  # More of each row are the replicates of a design.
-_MANY_SETS = 20
 _BATCH_ROWS = 500
-_MOST_BATCH_ROWS = 20_000
 _WORTH_GOING_ON = 0.1  # the share of a batch that has copies
 _ROUNDING = 5e-4  # the most that it moves a rank
 _TRIED_GAPS = (2.5, 3.0, 4.0, 6.0, 8.0, 13.0)  # to part a chain of several people
 
 
-def find_copies(
-    columns: Sequence[Column], labels: Column | None, n_jobs: int | None
-) -> np.ndarray:
-    """Pairs of rows: (2, any). `labels` may confirm copies that are not far apart."""
-    keys = row_keys((column.values for column in columns), len(columns[0].values))
-    firsts, kinds = _distinct(keys)
-    if len(firsts) < _FEWEST_ROWS:
-        return np.zeros((2, 0), np.int64)
-    search = Search(Places.of(columns, firsts, n_jobs), n_jobs)
-    near = _near_pairs(search, labels and labels._replace(values=labels.values[firsts]))
-    recurring = np.flatnonzero(np.bincount(kinds) > 1)
-    values = np.array([column.values[firsts[recurring]] for column in columns])
-    recurring = recurring[np.nan_to_num(values).any(axis=0)]  # An empty row is nobody's.
-    is_copied = np.zeros(len(firsts), bool)
-    is_copied[recurring] = _are_copied(search, recurring) | np.isin(recurring, near)
-    equal = np.flatnonzero(is_copied[kinds])
-    pairs = [firsts[near], np.array([equal, firsts[kinds[equal]]])]
-    return np.hstack([*pairs, _all_repeated(columns, labels)] if labels else pairs)
-
-
-def _all_repeated(columns: Sequence[Column], labels: Column) -> np.ndarray:
-    """Coarse rows, if none is alone with its label. Chance leaves singles beside so many pairs.
-
-    Copies may differ in one column, such as the time at which they were saved.
-    """
-    n_rows = len(labels.values)
-    by_fineness = sorted((c.values for c in columns), key=lambda values: len(np.unique(values)))
-    for values in (by_fineness, by_fineness[:-1]):
-        counts = np.bincount(_distinct(row_keys([*values, labels.values], n_rows))[1])
-        if 1 < counts.min() <= _FEW_COPIES and (counts == counts.min()).sum() >= _MANY_SETS:
-            return pairs_of(_distinct(row_keys(values, n_rows))[1])
-    return np.zeros((2, 0), np.int64)
-
-
-def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row with each key, and each row's number among those."""
-    rows = np.arange(len(keys))
-    if np.diff(np.sort(keys)).all():
-        return rows, rows
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)  # The table's, so that a change of units changes nothing.
-    return firsts[order], np.argsort(order)[kinds]
-
-
-def _are_copied(search: Search, rows: np.ndarray) -> np.ndarray:
-    """Which of the `rows` that recur do so beyond chance. The more recur, the less it takes."""
-    own = -np.log(search.places.widths[rows]).sum(axis=1, dtype=float)
-    chances = search.n_rows * np.exp(-own)  # were the columns independent
-    level = _FALSE_SHARE * len(rows) / search.n_rows
-    doubted = np.flatnonzero(chances < level)
-    reach = search.reach(len(doubted))
-    for start in range(0, len(doubted), _MOST_BATCH_ROWS):
-        some = doubted[start : start + _MOST_BATCH_ROWS]
-        ranked = -np.sort(-search.neighbors(rows[some], reach).evidence, axis=1)[
-            :, :MOST_COPIES
-        ]
-        # The rows in a box around it, over the cells in that box, are the chance of one cell.
-        densities = np.arange(2, ranked.shape[1] + 2) * np.exp(ranked - own[some, None])
-        chances[some] = densities.max(axis=1)
-    are_copied = chances < level
-    return are_copied | (2 * are_copied.sum() > search.n_rows)
-
-
-def _near_pairs(search: Search, labels: Column | None) -> np.ndarray:
+def near_pairs(search: Search, labels: Column | None) -> np.ndarray:
     """Some rows at random, and then the likeliest for as long as copies turn up."""
     n_rows = search.n_rows
     n_batch = n_rows if search.is_exact else _BATCH_ROWS
@@ -110,7 +39,7 @@ def _near_pairs(search: Search, labels: Column | None) -> np.ndarray:
         is_joined[copies] = True
         waiting = waiting[~is_joined[waiting]]
         reach = search.reach(len(waiting), n_copies=int(np.quantile(counts, 0.9)))
-        n_batch = min(2 * n_batch, _MOST_BATCH_ROWS)
+        n_batch = min(2 * n_batch, MOST_BATCH_ROWS)
     pairs, sizes = map(np.hstack, zip(*links, strict=True))
     is_mutual = _are_mutual(pairs, is_tried)
     return _without_chains(pairs[:, is_mutual], sizes[is_mutual], n_rows)

@@ -42,11 +42,10 @@ class Places(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column], rows: np.ndarray, n_jobs: int | None) -> "Places":
-        n_read = min(len(rows), _MOST_ROWS_READ)
-        read = np.random.default_rng(0).choice(rows, n_read, replace=False)
-        finest = sorted(columns, key=lambda column: -_entropy(column.values[read]))
+        """The finest columns come first."""
+        read = _some(rows)
         n_columns = np.clip(_AFFORDABLE_CELLS // len(rows), _FEWEST_COLUMNS, _MOST_COLUMNS)
-        placed = map_threads(lambda each: _place(each, rows, read), finest[:n_columns], n_jobs)
+        placed = map_threads(lambda each: _place(each, rows, read), columns[:n_columns], n_jobs)
         return cls(*(np.array(each, np.float32).T.copy() for each in zip(*placed, strict=True)))
 
     @property
@@ -100,6 +99,16 @@ class Places(NamedTuple):
             keys <<= np.uint64(ranks.shape[1])
             keys += np.einsum("ij,j->i", (cells >> level) & 1, powers)
         return keys
+
+
+def by_fineness(columns: Sequence[Column], rows: np.ndarray) -> list[Column]:
+    read = _some(rows)
+    return sorted(columns, key=lambda column: -_entropy(column.values[read]))
+
+
+def _some(rows: np.ndarray) -> np.ndarray:
+    n_read = min(len(rows), _MOST_ROWS_READ)
+    return np.random.default_rng(0).choice(rows, n_read, replace=False)
 
 
 def _entropy(values: np.ndarray) -> float:

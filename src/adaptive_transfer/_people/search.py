@@ -10,6 +10,8 @@ import numpy as np
 from .._threads import map_threads
 from .places import Places
 
+MOST_BATCH_ROWS = 20_000  # whose neighbours are held at once
+
 _ALL_PAIRS = 1_000  # rows, up to which each is compared with every other
 _BATCH_PAIRS = 2**14  # whose differences stay in the processor's cache
 _LEAST_REACH = 2  # rows that are tried on each side, in each order

@@ -35,7 +35,8 @@ def forward_folds(sample: Sample, time: np.ndarray) -> list[Fold]:
     folds = []
     for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
         rows = np.flatnonzero((time >= start) & (time < end) & (sample.weights > 0))
-        rest = sample.without((time >= start) | np.isin(sample.groups, sample.groups[rows]))
+        is_known = (time < start) & ~np.isin(sample.groups, sample.groups[rows])
+        rest = sample.apart_from(rows).without(~is_known)
         if can_measure(rest):
             folds.append(Fold(rows, rest))
     return folds if folds and can_measure(sample.take(rows_of(folds))) else []

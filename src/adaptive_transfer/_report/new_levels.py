@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._data.signal import explained
-from .._data.table import gaps, kind_of
+from .._data.signal import explained, values_act_as_levels
+from .._data.table import Table, gaps, kind_of
 from .._inference.sampling import merged
 from .._outcomes import Predictions
 from .._target.fitting import TargetRows
@@ -41,10 +41,7 @@ def about_new_levels(
     for name, groups in suspects.items():
         regrouped = replace(sample, groups=groups, within_sites=sample.people)
         folds = random_folds(regrouped, target.seed)
-        unknown = np.where(
-            gaps(table.columns[name]), np.array(None), np.array(_NEW_LEVEL, object)
-        )
-        altered = replace(table, columns=table.columns | {name: unknown})
+        altered = _with_new_level(table, name)
         means = predictor(target, model, refitter, folds)(altered, np.arange(table.n_rows))
         new = usual._replace(means=means, sample=regrouped)
         shortfall = new._replace(means=usual.means).loss_saved(means)
@@ -59,6 +56,15 @@ def about_new_levels(
     return NewLevels(tuple(figures), findings, bool(suspects))
 
 
+def _with_new_level(table: Table, name: str) -> Table:
+    """So that no source has met it either. A number cannot be made new."""
+    values = table.columns[name]
+    if values.dtype != object:
+        return table
+    unknown = np.where(gaps(values), np.array(None), np.array(_NEW_LEVEL, object))
+    return replace(table, columns=table.columns | {name: unknown})
+
+
 def _suspects(target: TargetRows) -> dict[str, np.ndarray]:
     """The columns whose levels say most of the label, with the groups that each would make."""
     sample = target.sample
@@ -68,11 +74,14 @@ def _suspects(target: TargetRows) -> dict[str, np.ndarray]:
     firsts = np.unique(sample.people, return_index=True)[1]
     found = []
     for name in sorted(table.columns.keys() - skipped):
-        if kind_of(table.columns[name]) != "category":
+        kind = kind_of(table.columns[name])
+        if kind not in ("category", "number"):
             continue
         levels = table.factors(name)[1]
         groups = merged(sample.groups, levels)
-        if _FEWEST_LEVELS <= groups.max() + 1 <= len(firsts) / _FEWEST_ROWS_EACH:
+        if not _FEWEST_LEVELS <= groups.max() + 1 <= len(firsts) / _FEWEST_ROWS_EACH:
+            continue
+        if kind == "category" or values_act_as_levels(levels[firsts], sample.take(firsts)):
             found.append((explained(groups[firsts], sample.take(firsts))[1], name, groups))
     found.sort(key=lambda each: each[:2])
     return {

@@ -8,6 +8,7 @@ import numpy as np
 from .._data.features import Feature
 from .._inference.bins import blur, merge_small
 from .._inference.intervals import ENDS
+from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, count_groups, smooth_quantiles
 from .._outcomes import Outcome, Predictions
 from .performance import describe_levels, levels
@@ -19,7 +20,7 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 def summarize_subgroups(feature: Feature, codes: np.ndarray, p: Predictions) -> dict[str, Any]:
     """In a form that a file may hold: a subgroup of too few people is left out."""
-    names, parts = _divide(feature, codes, p.sample.people)
+    names, parts = _divide(feature, codes, p.sample)
     parts = np.where(np.isnan(codes), len(names), parts).astype(np.int64)
     names = [*names, "(missing)"]
     outcome = p.sample.outcome
@@ -49,7 +50,7 @@ def show(value: object) -> str:
 
 
 def _divide(
-    feature: Feature, codes: np.ndarray, people: np.ndarray
+    feature: Feature, codes: np.ndarray, sample: Sampling
 ) -> tuple[list[str], np.ndarray]:
     """The subgroups' names, and the subgroup of each row that has no gap."""
     if feature.kind == "category":
@@ -61,7 +62,8 @@ def _divide(
         return [show(feature.decode(code)) for code in distinct], np.searchsorted(
             distinct, codes
         )
-    edges = smooth_quantiles(codes[present], _QUARTILES, people[present])
+    people = sample.people[present]
+    edges = smooth_quantiles(codes[present], _QUARTILES, people, sample.weights[present])
     spread = np.ptp(edges) or np.ptp(distinct)
     is_whole = not np.any(distinct % 1) or (feature.kind == "date" and spread > 1)
     edges = np.unique(np.ceil(edges) if is_whole else blur(edges, 100 * spread))
@@ -72,7 +74,7 @@ def _divide(
         )
     )
     parts = np.searchsorted(edges, codes[present], "right")
-    merged = merge_small(parts, people[present])
+    merged = merge_small(parts, people)
     edges = edges[[parts[merged == part].min() - 1 for part in range(1, merged.max() + 1)]]
     ends = [show(feature.decode(edge)) for edge in edges]
     if not ends:

@@ -33,7 +33,7 @@ from .._learners.boosting import (
 )
 from .._outcomes import N_FOLDS, Sample
 from .._samples import Given, Samples
-from .._strings import fold
+from .._strings import id_key
 from .blend import Blend
 from .blending import MOST_ROUNDS, booster_settings, fit_blend
 from .fitting import Learner, SourceRows
@@ -84,6 +84,9 @@ class DaskRows:
 
         sizes = dask.compute(*map(dask.delayed(len), parts[1]))
         self.n_rows = sum(sizes)
+        self.n_weighed = self.n_rows
+        if given.sample_weight_source is not None:
+            self.n_weighed = int((given.sample_weight_source != 0).sum().compute())
         self._starts = np.cumsum([0, *sizes])
         random = np.random.default_rng(seed)
         n_sampled = min(self.n_rows, _SAMPLED_ROWS)
@@ -132,7 +135,7 @@ class DaskLearner(Learner):
 
     @property
     def n_rows(self) -> int:
-        return self.remote.n_rows
+        return self.remote.n_weighed
 
     def links(self, samples: Samples) -> tuple[list[Match], list[np.ndarray]]:
         """Equal features and ids are found in every row, and near copies in the sample."""
@@ -182,7 +185,7 @@ class DaskLearner(Learner):
             self._watch(train, set(workers))
         codes = with_logs(self.rows.codes, self._is_tiny)
         witnesses = Witnesses(
-            codes, seen.people, seen.rows, self.n_rows / len(self.remote.sampled)
+            codes, seen.people, seen.rows, self.remote.n_rows / len(self.remote.sampled)
         )
         return Boosted.of(model.booster_, self._is_tiny, witnesses)
 
@@ -249,7 +252,7 @@ def _name_keys(
         return np.zeros(table.n_rows, np.uint64)
     values = table.columns[str(ids)] if groups is None else np.asarray(groups)[rows]
     texts = spelled(values)
-    keys = pd.util.hash_array(np.array([fold(text or "") for text in texts], object))
+    keys = pd.util.hash_array(np.array([id_key(text or "") for text in texts], object))
     return np.where(gaps(texts), np.uint64(0), keys)
 
 

@@ -19,6 +19,7 @@ from .._people.keys import digest, row_keys
 
 _LOST_SHARE = 0.1  # of the source, that one scorer may go without
 _MOST_TWINS = 10
+_MANY_KEYS = 50
 
 
 class Match(NamedTuple):
@@ -33,7 +34,12 @@ class Match(NamedTuple):
 
     def unless_coarse(self) -> "Match":
         """One label among many is not memorised, and to hold out all would lose too much."""
-        are_few = self.n_theirs <= _MOST_TWINS + 2 * count_matches(self.ours, self.ours)
+        _, firsts = np.unique(self.ours, return_index=True)
+        counts = self.n_theirs[firsts]
+        # A source that has every row several times over is no coarser for that.
+        n_copies = np.gcd.reduce(counts) if np.count_nonzero(counts) >= _MANY_KEYS else 1
+        most = n_copies * _MOST_TWINS + 2 * count_matches(self.ours, self.ours)
+        are_few = self.n_theirs <= most
         return self._replace(n_theirs=self.n_theirs * are_few)
 
 
@@ -62,8 +68,9 @@ class Overlap:
             shared.append(np.full(target.n_rows, -1))
             shared[-1][rows] = numbers
             n_lost = max(n_lost, n_theirs[rows[places]].sum())
-        # A few sites must not be run together.
-        units = merged(target.groups, *shared) if target.within_sites is None else target.groups
+        units = merged(target.people, *shared)
+        if target.within_sites is not None and units.max() + 1 < len(np.unique(target.groups)):
+            units = target.groups  # Sites must not be run together.
         linked = np.unique(units[np.concatenate(linking)])
         wanted = np.ceil(n_lost / n_source / _LOST_SHARE)
         n_parts = int(np.clip(min(wanted, len(linked)), 1, N_FOLDS))

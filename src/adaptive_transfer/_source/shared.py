@@ -12,6 +12,7 @@ from .._data.table import Table, kind_of
 from .._data.units import mismatched_columns
 from .._people.fingerprint import Fingerprint
 from .._samples import Samples
+from .._strings import fold
 from .fitting import ScoredSource
 from .model import Source
 
@@ -89,6 +90,9 @@ def own_fingerprints(samples: Samples, columns: Collection[str]) -> list[Fingerp
     """Labellers share their rows, so two sources' fingerprints may be one."""
     found = {}
     for table, sample in (samples.target, *samples.sources.values()):
-        fingerprint = Fingerprint.of(table, columns, sample.people)
-        found[fingerprint.digests.tobytes()] = fingerprint
+        names = sorted((name for name in columns if name in table.columns), key=fold)
+        # Each third is left out of one, so that a column may be dropped or renamed.
+        for left_out in ([], *(names[start::3] for start in range(3))):
+            fingerprint = Fingerprint.of(table, set(names) - set(left_out), sample.people)
+            found[fingerprint.digests.tobytes()] = fingerprint
     return [fingerprint for digests, fingerprint in found.items() if digests]

@@ -1,10 +1,12 @@
 """The target stage on folds: for a fit's weights, a report's figures and an audit's errors."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from .._inference.summaries import are_enough
 from .._outcomes import N_FOLDS, Sample
 from .._threads import map_threads
 from .candidates import CandidateFit, CandidateFitter
@@ -26,7 +28,7 @@ class Fold(NamedTuple):
 
 
 def random_folds(sample: Sample, seed: int, n_folds: int = N_FOLDS) -> list[Fold]:
-    return [Fold(rows, sample.without(rows)) for rows in sample.folds(n_folds, seed)]
+    return [Fold(rows, sample.apart_from(rows)) for rows in sample.folds(n_folds, seed)]
 
 
 def rows_of(folds: Sequence[Fold]) -> np.ndarray:
@@ -115,9 +117,13 @@ class Refitter:
     def _inner_folds(self, fold: Fold) -> list[Fold]:
         """The other outer folds if it is one, so the fit that goes without two serves both."""
         others = [other.rows for other in self.folds if other is not fold]
-        if len(others) == len(self.folds):
-            return random_folds(fold.rest, self._fitter.seed)
-        return [Fold(rows, fold.rest.without(rows)) for rows in others]
+        inner = [Fold(rows, fold.rest.apart_from(rows)) for rows in others]
+        if len(others) < len(self.folds) and all(
+            are_enough(f.rest.people[f.rest.rows]) for f in inner
+        ):
+            return inner
+        # Among a few sites, one may be all that is left.
+        return random_folds(replace(fold.rest, groups=fold.rest.people), self._fitter.seed)
 
     def _cross_fit(self, folds: Sequence[Fold]) -> np.ndarray:
         """Each fold's means from the fit that went without it."""

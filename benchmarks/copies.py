@@ -42,18 +42,20 @@ def blurred(share):
     return blur
 
 
+# How many rows each person has, and how those are changed.
 COPIES = {
-    "No copies": (1, blurred(0)),
-    "Three, equal": (3, blurred(0)),
-    "Four, one column differs": (4, lambda X, random: X.assign(likes=random.random(len(X)))),
-    "Five, 5% noise": (5, blurred(0.05)),
-    "Five, 20% noise": (5, blurred(0.2)),
+    "No copies": ([1], blurred(0)),
+    "One to five, equal": ([1, 2, 3, 4, 5], blurred(0)),
+    "Three, equal": ([3], blurred(0)),
+    "Four, one column differs": ([4], lambda X, random: X.assign(likes=random.random(len(X)))),
+    "Five, 5% noise": ([5], blurred(0.05)),
+    "Five, 20% noise": ([5], blurred(0.2)),
 }
 
 
-def coin_flip_auc(X, n_copies, change, seed):
+def coin_flip_auc(X, counts, change, seed):
     random = np.random.default_rng(seed)
-    rows = np.arange(N_PEOPLE).repeat(n_copies)
+    rows = np.arange(N_PEOPLE).repeat(np.resize(counts, N_PEOPLE))
     X = change(X.sample(N_PEOPLE, random_state=seed).iloc[rows], random)
     model = TransferClassifier(random_state=seed).fit(
         X, random.integers(2, size=N_PEOPLE)[rows]

@@ -10,7 +10,8 @@ from .._data.table import Table
 from .._data.written import settle_kinds
 from .._inference.sampling import Sampling, components, merged, pairs_of
 from .._inference.summaries import repeats
-from .links import COPIES, GROUPS, ID, SITES, SPLIT_SITES, Link, find_links
+from .link import COPIES, GROUPS, ID, SITES, SPLIT_SITES, Link
+from .links import find_links
 from .sites import Declared, can_be_held_out
 
 _LARGEST_SHARE = 0.3  # of a table, that a chain of links may gather in one set

@@ -1,13 +1,13 @@
-"""A hash of each row, which is the same in every process."""
+"""Numbers that stand for values and for rows. The hashes are the same in every process."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .._data.table import Table
+from .._data.table import Table, factorize
 from .._inference.glm import combine
-from .._strings import as_text, fold
+from .._strings import as_text, fold, id_key
 
 
 def row_keys(columns: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
@@ -41,3 +41,23 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "M":
         return (values - np.datetime64("2020", "D")) / np.timedelta64(1, "D")
     return values
+
+
+def value_codes(tables: Sequence[Table], name: str) -> np.ndarray:
+    """A number for each value that is the same in every table, or -1."""
+    parts = [t.columns.get(name, np.full(t.n_rows, np.nan)) for t in tables]
+    if all(part.dtype.kind == "f" for part in parts):
+        return factorize(np.concatenate(parts))[1]
+    return folded(tables, name)[1]
+
+
+def folded(tables: Sequence[Table], name: str) -> tuple[list[str], np.ndarray]:
+    known: dict[str, int] = {}
+    parts = []
+    for table in tables:
+        has_it = table.n_rows and name in table.columns
+        distinct, numbers = table.factors(name) if has_it else ([], np.full(table.n_rows, -1))
+        texts = map(id_key, distinct)
+        places = [known.setdefault(text, len(known)) if text else -1 for text in texts]
+        parts.append(np.array([*places, -1])[numbers])
+    return list(known), np.concatenate(parts)

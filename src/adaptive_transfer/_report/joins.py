@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._people.belonging import Joined
-from .._people.links import COPIES, GROUPS, ID, SITES, SPLIT_SITES
+from .._people.link import COPIES, GROUPS, ID, SITES, SPLIT_SITES
 from .assessment import Finding
 
 _MANY_COPIES = 5  # rows. Fewer are listed, but are no finding.

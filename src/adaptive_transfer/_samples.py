@@ -15,7 +15,7 @@ from ._data.written import settle_kinds
 from ._inference.sampling import Sampling
 from ._inference.summaries import FEWEST_ROWS, are_enough
 from ._labels.answers import Cheap
-from ._labels.outcome import Labels, OutcomeFinder
+from ._labels.outcome import Labels, OutcomeFinder, Received
 from ._labels.sources import SourceLabels, SourceReader, as_cheap, read_panel, read_source
 from ._labels.truth import encode_truth
 from ._outcomes import Outcome, Sample
@@ -108,11 +108,11 @@ def check_samples(
     given: Given,
     tables: Tables,
     find_outcome: OutcomeFinder,
-    received: Sequence[Mapping[Any, float]] = (),
+    received: Sequence[Received] = (),
     keeps_rows: bool = False,
     n_jobs: int | None = None,
 ) -> Samples:
-    """`received` holds the classes of the sources that come without rows, with their shares.
+    """`received` are the sources that come without rows.
 
     A model that `keeps_rows` has no use for knowing which of the source's belong together.
     """

@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
 
 from adaptive_transfer._inference.glm import fit_glm
-from adaptive_transfer._outcomes import of_classes, of_numbers
+from adaptive_transfer._outcomes import Numbers, of_classes, of_numbers
 from adaptive_transfer._outcomes.classes import Classes
 
 RANDOM = np.random.default_rng(0)
@@ -13,8 +13,8 @@ EVEN, SKEWED = RANDOM.normal(50, 9, 80), RANDOM.lognormal(size=80)
 CASES = {
     "two classes": (of_classes(np.arange(2)), 1.0 * (EVEN > 52)),
     "four classes": (Classes(np.arange(4)), EVEN // 1 % 4),
-    "number": (of_numbers(EVEN), EVEN),
-    "skewed number": (of_numbers(SKEWED), SKEWED),
+    "number": (of_numbers(Numbers.simple(EVEN)), EVEN),
+    "skewed number": (of_numbers(Numbers.simple(SKEWED)), SKEWED),
 }
 
 

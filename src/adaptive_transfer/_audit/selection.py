@@ -10,7 +10,7 @@ from .._data.signal import order_predicts
 from .._data.table import Table
 from .._inference.census import FEWEST_LABELS, Census
 from .._labels.labeller import joint_opinion
-from .._outcomes import Sample, of_numbers
+from .._outcomes import Numbers, Sample, of_numbers
 from .._strings import as_text, fold
 from .inputs import AuditInput
 from .strata import Columns, Stratum, find_strata, uneven_column
@@ -82,7 +82,9 @@ def _changes_down_the_table(data: AuditInput, sampled: np.ndarray) -> bool:
     said = np.hstack([scores.stated, scores.predictors])
     sampling = data.truth.with_weights(np.ones(len(places)))
     cheap = (
-        Sample.of(of_numbers(column), column, sampling) for column in said.T if np.ptp(column)
+        Sample.of(of_numbers(Numbers.simple(column)), column, sampling)
+        for column in said.T
+        if np.ptp(column)
     )
     return any(order_predicts(places, each) for each in (*cheap, data.truth.without(~sampled)))
 

@@ -107,11 +107,8 @@ class TransferEstimator(TableEstimator):
                 source.name: receive(source, tables.target, self.n_jobs)
                 for source in _as_sources(frozen, tables.visible)
             }
-            weights = tables.weights[0][tables.weights[0] > 0]
-            shares = [scored.class_shares(weights) for scored in received.values()]
-            samples = check_samples(
-                given, tables, self._find_outcome, shares, n_jobs=self.n_jobs
-            )
+            lent = [scored.as_received for scored in received.values()]
+            samples = check_samples(given, tables, self._find_outcome, lent, n_jobs=self.n_jobs)
             seen = inherit_fingerprints(_models_of(frozen), samples.target)
             sources = score_sources(samples, received, learner, seed, self.n_jobs)
             target = prepare_target(samples, sources, seed, self.n_jobs)

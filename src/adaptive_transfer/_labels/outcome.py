@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from .._data.table import as_whole
 from .._data.vectors import as_vector, present, refuse_gaps
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
-from .._outcomes import Outcome, of_classes, of_numbers
+from .._outcomes import Numbers, Outcome, of_classes, of_numbers
 from .._strings import as_text, fold, listed
 from .._warnings import warn
 from .answers import Cheap, name_classes, read_answers
@@ -27,14 +27,24 @@ _ROWS_PER_GRADE = 3  # Fractions that recur less than this are continuous.
 _MOST_MISSED = 9.2
 
 
+class Received(NamedTuple):
+    """A source that comes as a model."""
+
+    outcome: Outcome
+    levels: np.ndarray  # that it expects of each target row
+
+    def class_shares(self, sampling: Sampling) -> dict[Any, float]:
+        shares = sampling.weights @ self.levels / (sampling.weights.sum() or 1)
+        return dict(zip(self.outcome.classes.tolist(), shares.tolist(), strict=False))
+
+
 class Labels(NamedTuple):
     """All that may say what the outcome is."""
 
     truth: np.ndarray  # with no gaps
     sampling: Sampling  # of those
     cheap: Sequence[Cheap] = ()
-    # Of each source that comes as a model: its classes, with their shares.
-    received: Sequence[Mapping[Any, float]] = ()
+    received: Sequence[Received] = ()
     role: str = "y"
 
 
@@ -52,17 +62,36 @@ def find_outcome(labels: Labels, option: str | None, classes: Any) -> Outcome:
 
 def find_number(labels: Labels) -> Outcome:
     values = as_amounts(labels.truth, labels.role)
-    weights = labels.sampling.counts
+    cheap = [each for each in map(_numbers_in, labels.cheap) if len(each.values)]
     if len(values) < FEWEST_ROWS:  # So few cannot show the shape of their distribution.
-        values = np.concatenate(
-            [values, *(numbers_of(t, name) for t, name, *_ in labels.cheap)]
+        parts = [Numbers(values, labels.sampling), *cheap]
+        values = np.concatenate([each.values for each in parts])
+        if not len(values):
+            raise ValueError("There are no numbers to fit: found 0 samples.")
+        weights = np.concatenate([each.sampling.counts for each in parts])
+        return of_numbers(Numbers(values, Sampling.uniform(len(values)).with_weights(weights)))
+    lent: list[tuple[Outcome, Numbers]] = [(of_numbers(each), each) for each in cheap]
+    lent += [
+        (each.outcome, Numbers(each.levels[:, -1], labels.sampling)) for each in labels.received
+    ]
+    outcome = of_numbers(Numbers(values, labels.sampling), lent)
+    warn_of_wild(labels.role, outcome, values)
+    return outcome
+
+
+def warn_of_wild(role: str, outcome: Outcome, y: np.ndarray) -> None:
+    if len(wild := outcome.wild(y)):
+        warn(
+            f"{role} holds {listed(np.unique(wild).tolist(), 5)}, far past all its other "
+            "values. The fit pulls such values in, and the figures take them as they are. "
+            "Correct any that is a mistake."
         )
-        weights = np.concatenate([weights, *(cheap.sampling.counts for cheap in labels.cheap)])
-        weights = weights[np.isfinite(values)]
-        values = values[np.isfinite(values)]
-    if not len(values):
-        raise ValueError("There are no numbers to fit: found 0 samples.")
-    return of_numbers(values, weights)
+
+
+def _numbers_in(cheap: Cheap) -> Numbers:
+    values = numbers_of(cheap.table, cheap.name)
+    is_there = np.isfinite(values)
+    return Numbers(values[is_there], cheap.sampling.take(is_there))
 
 
 def find_classes(
@@ -176,7 +205,7 @@ def _further(seen: list[Any], labels: Labels) -> list[dict[Any, float]]:
         answers = read_answers(cheap, seen, has_grades=True)
         if answers.n_classes or not seen:
             found.append(answers.further)
-    for shares in labels.received:
+    for shares in (each.class_shares(labels.sampling) for each in labels.received):
         places = name_classes(list(shares), seen)
         if not seen or any(place is not None for place in places):
             pairs = zip(shares.items(), places, strict=True)

@@ -11,13 +11,14 @@ from .._data.frames import as_table
 from .._data.table import Table
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
-from .._outcomes import Outcome, Sample, of_classes, of_numbers
+from .._outcomes import Numbers, Outcome, Sample, of_classes, of_numbers
 from .._strings import as_text, listed
 from .._warnings import warn
 from .answers import Cheap, read_answers, speaks
 from .features import ScoreFeature
 from .labeller import Labeller, abstentions, joint_opinion, reading, warn_of_abstentions
 from .labellers import read_labellers
+from .outcome import warn_of_wild
 
 CONSENSUS = "consensus"
 
@@ -129,7 +130,10 @@ def _read(cheap: Cheap, target: Outcome) -> SourceLabels | None:
     if not len(codes):
         return None
     if isinstance(feature, ScoreFeature):
-        reader = SourceReader(feature, of_numbers(codes, cheap.sampling.weights[has_label]))
+        reader = SourceReader(
+            feature, of_numbers(Numbers(codes, cheap.sampling.take(has_label)))
+        )
+        warn_of_wild(repr(name), reader.outcome, codes)
         return SourceLabels(reader, *reader.read(table), reading(name, "numbers", silent))
     given = np.unique(codes).astype(np.int64)
     if not answers.words and (len(classes) == 2 or len(given) == 1):

@@ -64,6 +64,14 @@ class Outcome(Fittable):
     def is_varied(self, y: np.ndarray, people: np.ndarray, n_each: int) -> bool:
         """Whether two sorts of label each have `n_each` people."""
 
+    def unclipped(self) -> Self:
+        """For judging: its losses are of the real labels, where a fit tames wild ones."""
+        return self
+
+    def wild(self, y: np.ndarray) -> np.ndarray:
+        """The labels that a fit tames."""
+        return y[:0]
+
     def ranked_response(self, y: np.ndarray) -> np.ndarray:
         """The response, in a form that no wild label can dominate."""
         return self.response(y)

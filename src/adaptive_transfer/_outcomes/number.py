@@ -5,9 +5,9 @@ residuals wherever losses must be in nats. Under the Poisson's log link, effects
 and large values count as less precise.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import xlogy
@@ -15,20 +15,20 @@ from scipy.special import xlogy
 from .._inference.bins import midranks
 from .._inference.intervals import Interval, mean, positive_mean, unknown
 from .._inference.metrics import linear_slope, r_squared
-from .._inference.sampling import Sampling, weighted_quantiles
+from .._inference.sampling import Sampling
 from .auditing import Auditor, NumberAuditor
 from .base import Outcome
 from .likelihood import Curves
 from .number_curves import number_curves
 from .sample import Metric, Predictions, Sample
 from .scales import LOGITS, Numbers, Scale, amount_scale, has_same_units
+from .tails import are_alike, find_limits
 from .wording import Words, amount, decimals
 
 _LEAST_SKEW = 1.0  # from which values that are never negative get the log link
 _LEAST_VARIATION = 0.25  # of the mean. With less, the two links hardly differ.
-_WILD = 6  # times as far from the median as the 95th percentile: fits see no more than that
-_USUAL_DISTANCE = 0.8  # a quantile of the distances from the median
 _LEAST_MEAN = 1e-3  # under the log link, as a share of the overall mean
+_MUCH_WIDER = 3  # times our range, from which a source shows a group that the labels missed
 _LARGEST_EXPONENT = 100
 _N_STRATA = 10
 _LEAST_NOISE = 1e-4  # as a share of the variance; it keeps an exact fit's evidence finite
@@ -76,7 +76,7 @@ _METRICS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Outcome):
-    """`y` is in the user's units. The response is standardised, with wild values pulled in."""
+    """`y` is in the user's units. The response is standardised, and clipped to the limits."""
 
     classes: np.ndarray = field(default_factory=lambda: np.zeros(0))
     centre: float  # 0 under the log link
@@ -84,6 +84,7 @@ class Number(Outcome):
     low: float
     high: float
     log_link: bool
+    least_noise: float = _LEAST_NOISE
 
     metrics = _METRICS
     loss_metrics = ("rmse",)
@@ -96,6 +97,24 @@ class Number(Outcome):
     # signal to noise for either outcome, whatever the noise is.
     precision = 0.25
 
+    @classmethod
+    def suiting(cls, numbers: Numbers) -> "Number":
+        """With the link and the range that some labels call for."""
+        values, sampling = numbers
+        low, high = find_limits(numbers)
+        tame = Numbers(values.clip(low, high), sampling)
+        centre = tame.mean
+        spread = tame.deviation if np.ptp(tame.values) else max(abs(centre), 1.0)
+        # In whole steps, since either may be one person's value.
+        low = centre - spread * np.ceil((centre - low) / spread)
+        high = centre + spread * np.ceil((high - centre) / spread)
+        if values.min() < 0:
+            return Number(centre=centre, size=spread, low=low, high=high, log_link=False)
+        skew = sampling.average(((tame.values - centre) / spread) ** 3)
+        if spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
+            return of_sizes(centre, _LEAST_MEAN * centre, high)
+        return Number(centre=centre, size=spread, low=max(low, 0), high=high, log_link=False)
+
     def values(self, y: np.ndarray) -> np.ndarray:
         """The one place that looks inside the labels."""
         return y
@@ -106,6 +125,13 @@ class Number(Outcome):
 
     def response(self, y: np.ndarray) -> np.ndarray:
         return self.standardise(self.values(y))
+
+    def unclipped(self) -> Self:
+        return replace(self, low=self.low if self.log_link else -np.inf, high=np.inf)
+
+    def wild(self, y: np.ndarray) -> np.ndarray:
+        values = self.values(y)
+        return values[(values > self.high) | (values < self.low * (not self.log_link))]
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(scores, 2 * self.largest_score)) if self.log_link else scores
@@ -136,7 +162,7 @@ class Number(Outcome):
         return (observed - fitted) ** 2 / 2
 
     def dispersion(self, mean_loss: float) -> float:
-        return max(2 * mean_loss, _LEAST_NOISE)
+        return max(2 * mean_loss, self.least_noise)
 
     def baseline(self, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
         if not counts.any():
@@ -144,7 +170,7 @@ class Number(Outcome):
         return self.link(np.average(self.response(y), axis=0, weights=counts))
 
     def information(self, y: np.ndarray, counts: np.ndarray) -> float:
-        return float(counts.sum())
+        return float(counts.sum()) if np.ptp(self.values(y)[counts > 0]) else 1.0
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         values = self.values(y)
@@ -193,7 +219,7 @@ class Number(Outcome):
         return np.inf if has_same_units(numbers, sample) else 0.0
 
     def scale(self, numbers: Numbers, paired: np.ndarray, sample: Sample, sign: int) -> Scale:
-        own = of_numbers(numbers.values, numbers.sampling.weights)
+        own = self.suiting(numbers)
         knots = np.unique(own.decode(own.confine(own.mean(LOGITS[:, None]))))
         own_scores = own.link(own.response(knots))[:, 0]
         return amount_scale(np.array([knots, own_scores]), numbers, paired, sample, sign)
@@ -259,30 +285,27 @@ class Number(Outcome):
         return NumberAuditor(observed, guesses)
 
 
-def of_numbers(y: np.ndarray, weights: np.ndarray | None = None) -> Number:
-    """The outcome whose link and range suit these labels."""
-    weights = np.ones(len(y)) if weights is None else weights
-    y = y[weights > 0]
-    weights = weights[weights > 0]
-    low, middle, high = weighted_quantiles(y, [0.05, 0.5, 0.95], weights)
-    # Where most values are one, such as zero, the others must set the scale.
-    least = max(abs(middle), 1.0)
-    if (differs := y != middle).any():
-        distances = np.abs(y - middle)[differs]
-        least = weighted_quantiles(distances, _USUAL_DISTANCE, weights[differs])
-    low = middle - _WILD * max(middle - low, least)
-    high = middle + _WILD * max(high - middle, least)
-    tame = y.clip(low, high)
-    centre = float(np.average(tame, weights=weights))
-    variance = np.average((tame - centre) ** 2, weights=weights)
-    spread = float(np.sqrt(variance) if np.ptp(tame) else least)
-    # In whole steps, since a quantile may be one person's value.
-    low = centre - spread * np.ceil((centre - low) / spread)
-    high = centre + spread * np.ceil((high - centre) / spread)
-    skew = np.average(((tame - centre) / spread) ** 3, weights=weights)
-    if y.min() >= 0 and spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
-        return of_sizes(centre, _LEAST_MEAN * centre, high)
-    return Number(centre=centre, size=spread, low=low, high=high, log_link=False)
+def of_numbers(numbers: Numbers, lent: Iterable[tuple[Outcome, Numbers]] = ()) -> Number:
+    """The outcome of some labels, with room for all that a source in the same units may say.
+
+    `lent` holds each source's outcome, and some values that it gives.
+    """
+    ours = Number.suiting(numbers)
+    for theirs, given in lent:
+        if not (isinstance(theirs, Number) and are_alike(numbers, given, theirs.size)):
+            continue
+        scaled = ours
+        if not np.ptp(numbers.values):  # They cannot show how much labels vary.
+            scaled = replace(theirs, least_noise=1.0)
+        elif theirs.high - theirs.low > _MUCH_WIDER * (ours.high - ours.low):
+            scaled = theirs
+        if not scaled.log_link:
+            ours = replace(
+                scaled, low=min(ours.low, theirs.low), high=max(ours.high, theirs.high)
+            )
+        elif numbers.values.min() >= 0:
+            ours = replace(scaled, high=max(ours.high, theirs.high))
+    return ours
 
 
 def of_sizes(typical: float, least: float, most: float) -> Number:

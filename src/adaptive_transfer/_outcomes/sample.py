@@ -104,7 +104,7 @@ class Predictions(NamedTuple):
 
     @property
     def losses(self) -> np.ndarray:
-        return self.outcome.losses(self.means, self.sample.y)
+        return self.outcome.unclipped().losses(self.means, self.sample.y)
 
     @property
     def mean_loss(self) -> float:

@@ -50,6 +50,10 @@ class Numbers(NamedTuple):
     values: np.ndarray
     sampling: Sampling
 
+    @classmethod
+    def simple(cls, values: np.ndarray) -> "Numbers":
+        return cls(values, Sampling.uniform(len(values)))
+
     @property
     def mean(self) -> float:
         return float(self.sampling.average(self.values))
@@ -145,9 +149,9 @@ def has_same_units(numbers: Numbers, sample: Sample) -> bool:
     if len(sample.y) < FEWEST_ROWS:
         return True
     labels = sample.outcome.decode(sample.response)
-    spread = sample.deviation(labels) or sample.outcome.unit
+    spread = sample.deviation(labels) if np.ptp(labels) else sample.outcome.unit
     shift = abs(numbers.mean - sample.average(labels)) / spread
-    ratio = numbers.deviation / spread
+    ratio = numbers.deviation / spread if np.ptp(labels) else 1
     return bool(shift < _SAME_UNITS and 1 / _SAME_UNITS**2 < ratio < _SAME_UNITS)
 
 

@@ -21,7 +21,7 @@ from .._data.prose import is_prose
 from .._data.scaling import Scaler
 from .._data.table import Table, kind_of
 from .._data.wide import side_by_side
-from .._outcomes import Outcome, Sample, of_classes, of_numbers
+from .._outcomes import Numbers, Outcome, Sample, of_classes, of_numbers
 from .._strings import fold
 from .fitting import Learner, SourceRows
 from .model import Source
@@ -153,7 +153,7 @@ def frozen_source(name: str, estimator: Any, table: Table) -> Source:
         outcome = of_classes(classes)
     else:
         guesses = estimator.predict(_raw_input(estimator, table, names, as_array))
-        outcome = of_numbers(np.ravel(guesses).astype(float))
+        outcome = of_numbers(Numbers.simple(np.ravel(guesses).astype(float)))
     scorer = External(
         estimator=estimator, outcome=outcome, names=names, as_array=as_array, places=places
     )

@@ -1,7 +1,7 @@
 """Fitting a source so that no scorer has seen a target row that it will score."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .._data.encoder import Encoder, Rows
 from .._data.roles import Labelled, Roles
 from .._data.table import Table
 from .._inference.summaries import FEWEST_ROWS, count_groups
+from .._labels.outcome import Received
 from .._labels.sources import SourceReader
 from .._learners.screening import useless_text
 from .._outcomes import N_FOLDS, Sample
@@ -110,12 +111,10 @@ class ScoredSource:
         """One that has seen no target row."""
         return cls(source, scores, np.full(len(scores), -1), rescaled)
 
-    def class_shares(self, weights: np.ndarray) -> dict[Any, float]:
-        """How common it expects each of its classes to be in the target."""
+    @property
+    def as_received(self) -> Received:
         outcome = self.source.outcome
-        totals = weights @ outcome.expected(outcome.mean(self.scores[:, 0]))
-        shares = totals / (weights.sum() or 1)
-        return dict(zip(outcome.classes.tolist(), shares.tolist(), strict=False))
+        return Received(outcome, outcome.expected(outcome.mean(self.scores[:, 0])))
 
 
 def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:

@@ -33,6 +33,7 @@ class Spread:
     levels: np.ndarray  # as normal quantiles
     quantiles: np.ndarray
     lowest: float  # 0 if no label was negative
+    seen: tuple[float, float] = (-np.inf, np.inf)  # the range of labels and predictions
 
     @classmethod
     def fit(
@@ -62,6 +63,7 @@ class Spread:
             found[0] += np.log(typical)
             return found
 
+        both = np.r_[observed, held_out.expected[rows, 0]]
         lowest = 0.0 if observed.min() >= 0 else -np.inf
         spread = cls(
             scaler=scaler,
@@ -70,6 +72,7 @@ class Spread:
             levels=np.zeros(0),
             quantiles=np.zeros(0),
             lowest=lowest,
+            seen=(float(both.min()), float(both.max())),
         )
         scaled = errors / spread._sizes(features)
         for fold in sample.folds(N_FOLDS, seed):
@@ -87,7 +90,10 @@ class Spread:
         reach = wanted.clip(self.levels[0], self.levels[-1])
         slope = np.ptp(self.quantiles) / (np.ptp(self.levels) or 1)
         low, high = np.interp(reach, self.levels, self.quantiles) + slope * (wanted - reach)
-        ends = values[:, None] + sizes[:, None] * np.array([min(low, 0), max(high, 0)])
+        # No label has shown how the model errs out there.
+        beyond = np.abs(values - values.clip(*self.seen))[:, None]
+        widths = np.maximum(sizes[:, None] * np.array([-low, high]), beyond)
+        ends = values[:, None] + widths * np.array([-1, 1])
         return np.maximum(ends, np.minimum(values, self.lowest)[:, None])
 
     def _sizes(self, features: np.ndarray) -> np.ndarray:

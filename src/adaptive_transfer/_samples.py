@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._data.frames import align, as_table, refuse_other_kinds
+from ._data.ids import many_valued
 from ._data.own_columns import is_written
 from ._data.roles import Labelled
 from ._data.table import Table, number_values
@@ -100,7 +101,8 @@ def check_tables(
     table, source = align(table, source)
     table, source = settle_kinds([table, source], unparsed)
     for name in table.columns.keys() & source.columns.keys() - set(proxies):
-        refuse_other_kinds(name, table.columns[name], source.columns[name])
+        if not _is_a_named_id(name, [table, source]):  # Its spelling does not matter.
+            refuse_other_kinds(name, table.columns[name], source.columns[name])
     return Tables(table, source, proxies, weights)
 
 
@@ -183,6 +185,11 @@ class _Side(NamedTuple):
         values = getattr(self.given, role)
         refuse_other_order(values, role, getattr(self.given, self.role), self.role)
         return as_vector(values, role, len(self.all_weights), self.role)
+
+
+def _is_a_named_id(name: str, tables: Sequence[Table]) -> bool:
+    described = (many_valued(table, name) for table in tables)
+    return all(column and column.is_named and column.is_sure_id for column in described)
 
 
 def _check_people(sources: Mapping[str, Labelled]) -> None:

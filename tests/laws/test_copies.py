@@ -110,11 +110,46 @@ def test_levels_that_set_the_label_are_no_copies(n_levels):
     assert not report(X, random.integers(2, size=n_levels)[level])["joined"]
 
 
-def test_a_source_of_repeated_coarse_rows_is_not_memorised():
+def test_a_few_coarse_rows_that_a_faulty_join_repeats_are_copies():
     random = np.random.default_rng(0)
-    X = coarse(random, 300)
-    y = random.integers(2, size=300)
-    rows = np.arange(300).repeat(15)
+    rows = np.r_[np.arange(300), np.arange(15).repeat(25)]
+    data = report(coarse(random, 300).iloc[rows], (random.random(300) < 0.3)[rows])
+    assert data["joined"][0]["target_rows"] >= 15 * 26
+    assert data["effective_rows"] < 300
+
+
+def test_a_score_with_a_cut_off_makes_no_copies():
+    random = np.random.default_rng(0)
+    items = 1 * (random.normal(size=(600, 9)) + random.normal(size=(600, 1)) / 2 > 0)
+    assert report(items, items.sum(axis=1) >= 5)["effective_rows"] == 600
+
+
+def test_sentences_from_a_list_are_levels():
+    random = np.random.default_rng(0)
+    item = random.integers(30, size=590)
+    X = numbers(random, 590).assign(reason=texts(random, 30, n_words=8)[item])
+    data = report(X, item % 2 + random.normal(size=590) > 0.5)
+    assert (data["joined"], data["model"]["columns"]["reason"]) == ([], "category")
+
+
+def test_copies_with_a_little_noise_in_their_one_fine_column_are_their_people():
+    random = np.random.default_rng(0)
+    rows = np.arange(250).repeat(4)
+    X = coarse(random, 250).iloc[rows]
+    data = report(
+        X.assign(age=X["age"] + 0.02 * random.normal(size=1000)),
+        random.integers(2, size=250)[rows],
+    )
+    assert data["metrics"]["auc"]["low"] < 0.5
+    assert 200 < data["effective_rows"] < 260
+
+
+@pytest.mark.parametrize("n_once", [0, 1500])
+def test_a_source_of_repeated_coarse_rows_is_not_memorised(n_once):
+    random = np.random.default_rng(0)
+    X = coarse(random, 1800).assign(town=random.choice(WORDS[:5], 1800))
+    y = random.integers(2, size=1800)
+    rows = np.r_[np.arange(300).repeat(15), 300 + np.arange(n_once)]
     data = report(X[:200], y[:200], X_source=X.iloc[rows], y_source=y[rows])
     assert data["metrics"]["auc"]["low"] < 0.5
 
@@ -217,9 +252,11 @@ def test_reposts_in_the_source_do_not_flatter_the_report():
 
 def test_an_id_links_the_samples():
     random = np.random.default_rng(0)
-    X = numbers(random, 300).assign(patient_id=[f"P{n}" for n in range(150)] * 2)
+    X = numbers(random, 300).assign(patient_id=[f"{n + 1000:07}" for n in range(150)] * 2)
     y = random.integers(2, size=300)
-    (joined,) = report(X[:100], y[:100], X_source=X[100:], y_source=y[100:])["joined"]
+    (joined,) = report(
+        X[:100].astype({"patient_id": int}), y[:100], X_source=X[100:], y_source=y[100:]
+    )["joined"]
     assert (joined["column"], joined["target_rows"]) == ("patient_id", 100)
 
 

@@ -187,5 +187,9 @@ def test_a_source_alone_needs_five_people():
     lent = {"X_source": X, "y_source": X["a"] + X["b"], "groups_source": people}
     with pytest.raises(ValueError, match="'True' has the rows of fewer than 5 people"):
         TransferRegressor().fit(None, None, source_names=people == 300, **lent)
+    with pytest.raises(ValueError, match="fewer than 5 people"):
+        TransferRegressor().fit(
+            None, None, X_source=pd.concat([X[:4]] * 9), y_source=[1, 2, 3, 5] * 9
+        )
     with pytest.warns(UserWarning, match="taken for sites"):
         TransferRegressor().fit(None, None, **lent | {"groups_source": people % 3})

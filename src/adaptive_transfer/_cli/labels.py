@@ -73,6 +73,7 @@ def as_features(columns: dict[str, np.ndarray], n_rows: int, options: Namespace)
 
 def _drop_ignored(tables: list[dict[str, np.ndarray]], ignore: Sequence[str]) -> None:
     """An id stays, to say whose a row is."""
+    useless = []
     for name in {name for table in tables for name in table if find_column(name, ignore)}:
         holders = [table for table in tables if name in table]
         with suppress(ValueError):
@@ -83,8 +84,9 @@ def _drop_ignored(tables: list[dict[str, np.ndarray]], ignore: Sequence[str]) ->
         largest = max(holders, key=lambda table: len(table[name]))
         column = many_valued(Table(largest, len(largest[name])), name)
         if not (column and column.marks_people and column.may_be_id):
-            for table in holders:
-                del table[name]
+            useless += [(table, name) for table in holders]
+    for table, name in useless:
+        del table[name]
 
 
 def join_labels(columns: Sequence[np.ndarray]) -> np.ndarray:

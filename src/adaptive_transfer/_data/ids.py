@@ -52,10 +52,11 @@ class ManyValued(NamedTuple):
     values: np.ndarray | None  # sorted, if they are numbers
     rows_each: float
     agreements: np.ndarray  # of the other columns; empty unless they agree beyond chance
+    is_person: bool  # by its name, or as the command has found beside columns that it ignores
 
     @property
     def is_named(self) -> bool:
-        return bool(_ID_NAME.search(self.name) or is_person_name(self.name))
+        return bool(_ID_NAME.search(self.name) or self.is_person)
 
     @property
     def repeats(self) -> bool:
@@ -72,7 +73,7 @@ class ManyValued(NamedTuple):
     @property
     def marks_people(self) -> bool:
         is_small = self.rows_each <= _FEW_ROWS_EACH
-        if is_person_name(self.name):
+        if self.is_person:
             return True
         if self.is_named and (self.values is None or self.is_whole):
             return is_small or len(self.agreements) > 0 or self.values is not None
@@ -117,7 +118,7 @@ class ManyValued(NamedTuple):
         if self.values is None:
             return self.is_sure_id or self.is_named
         if not self.is_whole:
-            return is_person_name(self.name)
+            return self.is_person
         is_arbitrary = self._fixes_one and _is_arbitrary(self.values)
         return self.is_sure_id or self.counts_rows or _is_long(self.values) or is_arbitrary
 
@@ -144,7 +145,7 @@ def is_counter_name(name: str) -> bool:
 def _describe(table: Table, name: str) -> ManyValued | None:
     values = table.columns[name]
     is_number = values.dtype != object
-    is_person = is_person_name(name)
+    is_person = is_person_name(name) or name in table.ignored
     if is_number and not (is_person or _may_be_ids(values) or _recur(values)):
         return None
     distinct, numbers = factorize(values) if is_number else table.factors(name)
@@ -161,6 +162,7 @@ def _describe(table: Table, name: str) -> ManyValued | None:
         values=np.array(distinct) if is_number else None,
         rows_each=rows_each,
         agreements=agreements,
+        is_person=is_person,
     )
 
 

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from .ids import many_valued
 from .table import Table
 from .written import has_rare_values
 
@@ -20,6 +21,8 @@ _MOST_TEXTS_READ = 200
 _LONG_TEXT = 8  # words. Texts so long are prose even if each is repeated,
 _MOST_REPEATS = 20  # up to so many times
 _FEWEST_TEXTS = 15
+_ROWS_PER_ITEM = 8
+_FEWEST_COLUMNS = 3
 
 
 def is_prose(table: Table, name: str) -> bool:
@@ -31,6 +34,14 @@ def is_prose(table: Table, name: str) -> bool:
     n_words = np.mean([len(_WORD.findall(text)) for text in texts] or [0])
     if not has_rare_values(table, name) and len(distinct) < _MANY_TEXTS * table.n_rows:
         are_many = len(distinct) >= max(_FEWEST_TEXTS, table.n_rows / _MOST_REPEATS)
-        return bool(are_many and n_words >= _LONG_TEXT)
+        return bool(are_many and n_words >= _LONG_TEXT) and not _is_a_pick_list(table, name)
     has_lists = np.mean([bool(_LIST.search(text)) for text in texts]) >= _FEWEST_LISTS
     return bool(has_lists or n_words >= _FEWEST_WORDS)
+
+
+def _is_a_pick_list(table: Table, name: str) -> bool:
+    """Whether many rows have each text, and are otherwise no more alike than any two."""
+    column = many_valued(table, name)
+    if column is None or len(table.columns) < _FEWEST_COLUMNS:
+        return False
+    return column.rows_each >= _ROWS_PER_ITEM and not len(column.agreements)

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inference.sampling import pairs_of
 from .agreement import agree_better, differences
 from .gaps import MOST_COPIES
 from .keys import row_keys
 from .places import Column
-from .search import MOST_BATCH_ROWS, Search
+from .search import MOST_BATCH_ROWS, Neighbors, Search
 
 _FALSE_SHARE = 0.25  # at most, of the equal rows that are taken for copies
-_FEW_COPIES = 6  # More of each row are the replicates of a design.
+_FEW_COPIES = 6  # More of each row, all with one label, are the replicates of a design.
+_MANY_COPIES = 7
+_FAR_MORE = 5
+_NEARLY_ALL = 0.85
+_MORE_PAIRS = 1.3
 _MANY_SETS = 20
 _MOST_SETS_READ = 2_000
 _N_NEAREST = 4
@@ -68,50 +71,89 @@ def are_unlikely(search: Search, rows: np.ndarray) -> np.ndarray:
     return are_copied | (2 * are_copied.sum() > search.n_rows)
 
 
+def stand_out(search: Search, rows: np.ndarray, distinct: Distinct) -> np.ndarray:
+    """Which of the `rows` recur far more often than their values, or the rows around, do."""
+    counts = distinct.counts
+    shares = search.places.widths[rows] + 1 / search.n_rows
+    expected = len(distinct.numbers) * shares.prod(axis=1, dtype=float)
+    do_so = counts[rows] > np.maximum(_MANY_COPIES, _FAR_MORE * expected)
+    if do_so.any():
+        around = np.median(counts[_nearest(search.neighbors(rows[do_so]))], axis=1)
+        do_so[do_so] = counts[rows[do_so]] > _FAR_MORE * around
+    return do_so
+
+
 def share_labels(
-    search: Search, rows: np.ndarray, distinct: Distinct, labels: Column, is_ordered: bool
+    search: Search,
+    rows: np.ndarray,
+    distinct: Distinct,
+    columns: Sequence[Column],
+    labels: Column,
 ) -> bool:
-    """Whether some `rows` agree with their equals far better than with the nearest others.
+    """Whether some `rows` agree with their equals far better than other rows can predict.
 
     In a full table that shows only that each cell has a rule of its own, unless the finest
-    column `is_ordered` and some cells have a single row.
+    column is ordered and some cells have a single row.
     """
-    if not len(rows):
+    if not (len(rows) and _exceed_chance(distinct, columns)):
         return False
     found = search.neighbors(rows[:: len(rows) // _MOST_SETS_READ + 1])
     rows = found.rows
     firsts = distinct.firsts
-    n_others = distinct.counts[rows] - 1
-    steps = differences(labels, slice(None), firsts[distinct.numbers])
-    within = np.bincount(distinct.numbers, steps)[rows] / n_others
-    nearest = np.take_along_axis(found.others, np.argsort(-found.evidence)[:, :_N_NEAREST], 1)
-    beside = differences(labels, firsts[rows, None], firsts[nearest]).mean(axis=1)
-    weights = np.minimum(n_others, _MOST_COUNTED)
     rarity = _rarity(search, rows)
     crowding = np.maximum(_crowding(found.evidence, rarity), search.n_rows * np.exp(-rarity))
-    has_room = np.mean(crowding < _FULL) > _ROOMY
-    has_room |= is_ordered and np.mean(distinct.counts == 1) > _SOME_SINGLES
-    return bool(has_room) and agree_better(within, beside, labels, weights=weights)
+    has_singles = np.mean(distinct.counts == 1) > _SOME_SINGLES
+    if np.mean(crowding < _FULL) < _ROOMY and (columns[0].is_category or not has_singles):
+        return False
+    steps = differences(labels, slice(None), firsts[distinct.numbers])
+    within = np.bincount(distinct.numbers, steps)[rows] / (distinct.counts[rows] - 1)
+    beside = differences(labels, firsts[rows, None], firsts[_nearest(found)]).mean(axis=1)
+    weights = np.minimum(distinct.counts[rows] - 1, _MOST_COUNTED)
+    return agree_better(within, beside, labels, weights=weights)
 
 
-def never_alone(finest_first: Sequence[Column], labels: Column) -> np.ndarray:
-    """Pairs of coarse rows, if none is alone with its label, or none of one class is.
+def have_one_label(distinct: Distinct, columns: Sequence[Column], labels: Column) -> np.ndarray:
+    """Whether nearly all the rows that are equal to each one do."""
+    labelled = Distinct.of([*columns, labels])
+    most = np.zeros(len(distinct.firsts), np.int64)
+    np.maximum.at(most, distinct.numbers[labelled.firsts], labelled.counts)
+    return most >= _NEARLY_ALL * distinct.counts
 
-    Chance leaves singles beside so many pairs. Copies may differ in the finest of several
-    columns, such as the time at which they were saved.
+
+def in_multiples(finest_first: Sequence[Column], labels: Column) -> np.ndarray:
+    """Pairs of coarse rows, if their counts with a label, or with one class, have a divisor.
+
+    Copies may differ in the finest of several columns, such as the time of their saving.
     """
-    can_differ = len(finest_first) > 2 and not finest_first[0].is_category
-    for columns in (finest_first, *[finest_first[1:]] * can_differ):
+    finest, *others = finest_first
+    can_differ = len(others) > 1 and not finest.is_category
+    for columns in (finest_first, *[others] * can_differ):
         labelled = Distinct.of([*columns, labels])
         counts = labelled.counts
         classes = labels.values[labelled.firsts] * labels.is_category
         for sets in (np.ones(len(counts), bool), *(classes == c for c in np.unique(classes))):
-            fewest = counts[sets].min()
-            if 1 < fewest <= _FEW_COPIES and (counts[sets] == fewest).sum() >= _MANY_SETS:
-                numbers = Distinct.of(columns).numbers
-                is_copied = np.isin(numbers, numbers[labelled.firsts[sets]])
-                return pairs_of(np.where(is_copied, numbers, -1))
+            n_copies = np.gcd.reduce(counts[sets])
+            if n_copies == 1 or sets.sum() < _MANY_SETS:
+                continue
+            if n_copies <= _FEW_COPIES or len(counts) > len(Distinct.of(columns).firsts):
+                rows = np.lexsort((finest.values, labelled.numbers))
+                rows = rows[sets[labelled.numbers[rows]]]
+                return np.array([rows, rows[::n_copies].repeat(n_copies)])
     return np.zeros((2, 0), np.int64)
+
+
+def _exceed_chance(distinct: Distinct, columns: Sequence[Column]) -> bool:
+    """Whether more pairs of rows are equal than would be if the columns were independent."""
+
+    def chance(counts: np.ndarray) -> float:
+        return float(counts @ (counts - 1) / (counts.sum() * (counts.sum() - 1)))
+
+    expected = np.prod([chance(np.unique(c.values, return_counts=True)[1]) for c in columns])
+    return bool(chance(distinct.counts) > _MORE_PAIRS * expected)
+
+
+def _nearest(found: Neighbors) -> np.ndarray:
+    return np.take_along_axis(found.others, np.argsort(-found.evidence)[:, :_N_NEAREST], axis=1)
 
 
 def _rarity(search: Search, rows: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.ids import agreements_of, is_person_name, many_valued
+from .._data.ids import agreements_of, many_valued
 from .._data.table import Table, number_values
 from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._outcomes import N_FOLDS
@@ -57,7 +57,7 @@ class Declared(NamedTuple):
                 and column.numbers.max() >= len(np.unique(numbers))
             ):
                 ours = agreements_of(table, name, numbers).sum()
-                return is_person_name(name) or bool(column.agreements.sum() > ours)
+                return column.is_person or bool(column.agreements.sum() > ours)
         return False
 
 

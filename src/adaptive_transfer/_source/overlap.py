@@ -19,7 +19,8 @@ from .._people.keys import digest, row_keys
 
 _LOST_SHARE = 0.1  # of the source, that one scorer may go without
 _MOST_TWINS = 10
-_MANY_KEYS = 50
+_MANY_KEYS = 20
+_SHARP = 0.2
 
 
 class Match(NamedTuple):
@@ -35,9 +36,10 @@ class Match(NamedTuple):
     def unless_coarse(self) -> "Match":
         """One label among many is not memorised, and to hold out all would lose too much."""
         _, firsts = np.unique(self.ours, return_index=True)
-        counts = self.n_theirs[firsts]
-        # A source that has every row several times over is no coarser for that.
-        n_copies = np.gcd.reduce(counts) if np.count_nonzero(counts) >= _MANY_KEYS else 1
+        counts = self.n_theirs[firsts][self.n_theirs[firsts] > 0]
+        # Chance gives no sharp least count. A source that repeats these rows does.
+        n_least = np.sum(counts == counts.min()) if len(counts) else 0
+        n_copies = counts.min() if n_least >= max(_MANY_KEYS, _SHARP * len(counts)) else 1
         most = n_copies * _MOST_TWINS + 2 * count_matches(self.ours, self.ours)
         are_few = self.n_theirs <= most
         return self._replace(n_theirs=self.n_theirs * are_few)

@@ -10,9 +10,9 @@ from sklearn import metrics
 
 from adaptive_transfer import TransferClassifier, TransferRegressor, datasets, load, save
 from adaptive_transfer._cli import main
+from adaptive_transfer._comparison.drift import Sizes, compare
 from adaptive_transfer._data.features import learn_feature
 from adaptive_transfer._data.table import Table
-from adaptive_transfer._evaluation.drift import Sizes, compare
 from adaptive_transfer._evaluation.reservoir import Reservoir
 from adaptive_transfer._outcomes import Sample, of_classes
 

@@ -12,12 +12,6 @@ TRIALS = [laws.Trial(job, simulate(0), seed) for seed, job in enumerate(JOBS)]
 
 # A finding is a test at the 5% level, so one job may have one by chance.
 BY_CHANCE = {laws.no_difference_no_finding: 1}
-# These are known not to hold. A law that comes to hold fails its test until it leaves here.
-BROKEN = {
-    laws.totals_add_up,
-    laws.what_is_broken_is_named,
-}
-EXPECTED_TO_FAIL = pytest.mark.xfail(raises=AssertionError, strict=True)
 
 
 def test_the_jobs_meet_every_pair():
@@ -27,9 +21,7 @@ def test_the_jobs_meet_every_pair():
     assert met(JOBS) == met(every_job(INTERFACES))
 
 
-@pytest.mark.parametrize(
-    "law", [pytest.param(law, marks=[EXPECTED_TO_FAIL] * (law in BROKEN)) for law in laws.LAWS]
-)
+@pytest.mark.parametrize("law", laws.LAWS)
 def test_a_law_holds(law):
     allowed = BY_CHANCE.get(law, 0)
     faults = (f"{trial.job}: {fault}" for trial in TRIALS if (fault := law(trial)))

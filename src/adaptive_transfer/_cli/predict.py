@@ -36,7 +36,7 @@ def _batches(stored: StoredModel, options: Namespace) -> Iterator[dict[str, Any]
         if clash := [name for name in kept if find_column(name, columns)]:
             raise ValueError(f"--keep {clash[0]!r} would clash with an output column.")
         yield kept | columns
-    if n_rows >= _MANY_ROWS and highest < threshold:
+    if n_rows >= _MANY_ROWS and highest < threshold and not stored.warnings:
         say(
             f"None of the {n_rows:,} rows reaches the threshold of {threshold:g}: the highest "
             f"probability is {highest:.2g}. Choose a lower one with --threshold."

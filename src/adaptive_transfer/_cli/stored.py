@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.novelty import NoveltyTally
+from .._comparison.comparison import Watch
 from .._data.table import Table
 from .._files import find_column, read_header, stream_table
 from .._model_file import read_model
@@ -24,6 +24,7 @@ class StoredModel:
         if contents.assessment is None:
             raise ValueError(f"{options.model} holds a model that is only for use from Python.")
         self.options = options
+        self.warnings: list[str] = []  # of the rows that were last predicted
         self.model = contents.model
         self.roles = contents.roles
         sample = contents.assessment.sample
@@ -51,16 +52,17 @@ class StoredModel:
         self, path: Path, keep: Sequence[str] = (), with_ids: bool = False
     ) -> Iterator[tuple[Table, np.ndarray, dict[str, Any]]]:
         """Batches of a file's features, the model's means for them, and the kept columns."""
-        tally = NoveltyTally(self.model.features)
+        watch = Watch(self.model, self.options.jobs)
         n_rows = 0
         kinds = self.kinds_with_ids(path) if with_ids else self.kinds
         batches = stream_table(path, kinds, keep=keep, encoding=self.options.encoding)
         with progress("Predicting") as bar, serial_blas():
             for features, kept in batches:
                 table = Table(features, len(next(iter((features | kept).values()))))
-                tally.add(table)
+                watch.add(table)
                 n_rows += table.n_rows
                 bar.set_postfix_str(f"{n_rows:,} rows")
                 yield table, self.model.means(table, self.options.jobs), kept
-        for novelty in tally.novelties():
-            say(f"warning: {novelty.message()}")
+        self.warnings = watch.warnings()
+        for message in self.warnings:
+            say(f"warning: {message}")

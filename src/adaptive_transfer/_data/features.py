@@ -105,6 +105,10 @@ class Feature:
             return truths.get(fold(text), text)
 
 
+def as_dates(codes: np.ndarray) -> np.ndarray:
+    return _EPOCH + codes * _DAY.astype("timedelta64[us]")
+
+
 def refuse_huge(values: np.ndarray, where: str) -> None:
     if (too_large := np.abs(values) > LARGEST_VALUE).any():
         raise ValueError(
@@ -142,6 +146,13 @@ def learn_feature(
     # A booster would read a gap that it has not met as 0, wherever that may lie.
     fill = np.nan if has_gaps or n_codes else usual
     return replace(feature, has_gaps=has_gaps, fill=fill, profile=profile)
+
+
+def profile_of(feature: Feature, codes: np.ndarray, sample: Sampling) -> Profile | None:
+    """None if too few people have a value."""
+    if not are_enough(sample.people[~np.isnan(codes)]):
+        return None
+    return Profile.of(codes, sample, feature.n_codes)
 
 
 def learn_levels(name: str, table: Table, people: np.ndarray, fewest: int) -> Feature:

@@ -4,13 +4,14 @@ Each becomes a block of a linear model, scaled so that a typical row has length 
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._inference.summaries import FEWEST_ROWS, are_enough, count_groups
+from .._inference.sampling import Sampling
+from .._inference.summaries import FEWEST_ROWS, Profile, are_enough, cluster_means, count_groups
 from .._strings import as_text, fold
 from .features import TOO_THIN, refuse_huge
 from .table import Kind, Table, gaps, kind_of
@@ -23,6 +24,9 @@ _WORD = r"^|\w+|[^\w\s]|$"  # Punctuation is a word, and so is each end of a tex
 _MOST_NGRAMS = 20_000  # of each analyser
 _MOST_TEXTS_READ = 20_000
 _MOST_CHARACTERS = 5_000  # of one text
+_OPENING = 100  # characters, which show a text's language
+_MOST_GAUGED = 2_000  # rows
+_MOST_AXES = 8
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class TextFeature:
     name: str
     parts: tuple[Ngrams, ...]
     most_characters: int
+    profile: Profile | None = None  # of `likeness`
 
     kind = "text"
 
@@ -71,7 +76,35 @@ class TextFeature:
             for analyser, low, high in _ANALYSERS
         )
         parts = tuple(part for part in found if part.vocabulary)
-        return cls(name, parts, _MOST_CHARACTERS) if parts else TOO_THIN
+        if not parts:
+            return TOO_THIN
+        return _gauged(
+            cls(name, parts, _MOST_CHARACTERS), table, people, np.arange(table.n_rows)
+        )
+
+    def likeness(self, table: Table, role: str) -> np.ndarray:
+        """The share of each text's opening triples of characters that it knows, or NaN."""
+
+        def share(text: str) -> float:
+            triples = [
+                f" {word} "[at : at + 3]
+                for word in fold(text).split()
+                for at in range(len(word))
+            ]
+            return (
+                sum(map(self._known.__contains__, triples)) / len(triples)
+                if triples
+                else np.nan
+            )
+
+        distinct, numbers = table.factors(self.name)
+        return np.array([*(share(as_text(text)[:_OPENING]) for text in distinct), np.nan])[
+            numbers
+        ]
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.parts[-1].vocabulary)
 
     def encode(self, table: Table, role: str) -> Any:
         from scipy.sparse import csr_array, hstack
@@ -89,6 +122,8 @@ class VectorFeature:
     name: str
     centre: np.ndarray  # NaN for a dimension that too few people fill, which is not read
     scale: float
+    axes: np.ndarray | None = None  # (any, n_dimensions), along which the vectors mostly lie
+    profile: Profile | None = None  # of `likeness`
 
     kind = "vector"
 
@@ -100,27 +135,48 @@ class VectorFeature:
         if not are_enough(people[whole]):
             return TOO_THIN
         vectors = vectors[whole]
+        everyone = people
         people = people[whole]
         is_shared = np.array([are_enough(people[is_set]) for is_set in (vectors != 0).T])
-        return cls(
+        # The axes come from half of the people, so that the others are as new rows to them.
+        is_first_half = np.unique(people, return_inverse=True)[1] % 2 == 0
+        some = np.flatnonzero(is_first_half)[:: len(people) // _MOST_GAUGED + 1]
+        n_axes = int(np.clip(is_shared.sum() // 4, 1, _MOST_AXES))
+        means = cluster_means(vectors[some] * is_shared, people[some], n_axes)
+        feature = cls(
             name,
             centre=np.where(is_shared, vectors.mean(axis=0), np.nan),
             scale=np.sqrt(vectors.var(axis=0)[is_shared].sum()) or 1.0,
+            axes=np.linalg.qr(means.T)[0].T,
         )
+        others = np.r_[np.flatnonzero(whole)[~is_first_half], np.flatnonzero(~whole)[::2]]
+        return _gauged(feature, table, everyone, others)
+
+    def likeness(self, table: Table, role: str) -> np.ndarray:
+        """How far each vector lies along the axes, less if it is too long; or NaN."""
+        assert self.axes is not None
+        vectors = self._read(table, role)[:, ~np.isnan(self.centre)]
+        squares = np.einsum("ij,ij->i", vectors, vectors)
+        along = np.square(vectors @ self.axes.T[~np.isnan(self.centre)]).sum(axis=1)
+        usual = self.scale**2 + np.nansum(np.square(self.centre))
+        return along / np.maximum(squares, usual) * usual / np.maximum(squares, usual)
 
     def encode(self, table: Table, role: str) -> np.ndarray:
+        return np.nan_to_num((self._read(table, role) - self.centre) / self.scale, copy=False)
+
+    def _read(self, table: Table, role: str) -> np.ndarray:
         vectors = table.columns[self.name]
         if kind_of(vectors) == "category":
             vectors = parse(table, self.name, "vector", role)
         if gaps(vectors).all():
-            return np.zeros((len(vectors), len(self.centre)))
+            return np.full((len(vectors), len(self.centre)), np.nan)
         if vectors.shape[1:] != self.centre.shape:
             raise ValueError(
                 f"Column {self.name!r} of {role} should hold lists of "
                 f"{len(self.centre)} numbers."
             )
         refuse_huge(vectors, f"Column {self.name!r} of {role}")
-        return np.nan_to_num((vectors - self.centre) / self.scale, copy=False)
+        return vectors
 
 
 @dataclass(frozen=True)
@@ -130,6 +186,7 @@ class SparseFeature:
     name: str
     columns: np.ndarray
     scales: np.ndarray
+    profile: Profile | None = None  # of `likeness`
 
     kind = "sparse"
 
@@ -145,7 +202,13 @@ class SparseFeature:
         squares = matrix.power(2).sum(axis=0)[kept]
         # Weights such as TF-IDF keep their relative sizes, but large units must not dominate.
         sizes = np.maximum(np.sqrt(squares / np.bincount(columns)[kept]), 1)
-        return cls(name, kept, sizes * np.sqrt((squares / sizes**2).sum() / matrix.shape[0]))
+        scales = sizes * np.sqrt((squares / sizes**2).sum() / matrix.shape[0])
+        return _gauged(cls(name, kept, scales), table, people, np.arange(table.n_rows))
+
+    def likeness(self, table: Table, role: str) -> np.ndarray:
+        """The share of each row's entries that it reads."""
+        matrix = table.columns[self.name]
+        return np.diff(matrix[:, self.columns].indptr) / np.diff(matrix.indptr).clip(1)
 
     def encode(self, table: Table, role: str) -> Any:
         block = table.columns[self.name][:, self.columns]
@@ -172,6 +235,24 @@ def side_by_side(blocks: Iterable[Any]) -> Any:
     from scipy.sparse import csr_array, hstack
 
     return hstack([csr_array(block) for block in blocks], "csr")
+
+
+def _gauged(feature: Any, table: Table, people: np.ndarray, rows: np.ndarray) -> Any:
+    """With the profile of its likeness in some rows."""
+    rows = rows[:: len(rows) // _MOST_GAUGED + 1]
+    values = feature.likeness(table.only([feature.name]).take(rows), "X")
+    if not are_enough(people[rows][~np.isnan(values)]):
+        return feature
+    sampling = Sampling(weights=np.ones(len(rows)), groups=people[rows])
+    gap_share = float(np.isnan(values).mean() or _has_gaps(table, feature.name) / table.n_rows)
+    return replace(
+        feature, profile=replace(Profile.of(values, sampling, 0), gap_share=gap_share)
+    )
+
+
+def _has_gaps(table: Table, name: str) -> bool:
+    values = table.columns[name]
+    return kind_of(values) != "sparse" and bool(gaps(values).any())
 
 
 def _counter(

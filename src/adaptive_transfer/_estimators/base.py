@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._comparison.comparison import Watch
 from .._data.frames import as_new_rows
-from .._data.novelty import NoveltyTally
 from .._data.table import Table
 from .._data.vectors import as_vector, refuse_gaps, refuse_other_order
 from .._evaluation.evaluation import Evaluation
@@ -217,10 +217,10 @@ class TableEstimator(Estimator):
 
     def _table(self, X: Any) -> Table:
         table = self._new_rows(X)
-        tally = NoveltyTally(self._model.features)
-        tally.add(table)
-        for novelty in tally.novelties():
-            warn(novelty.message())
+        watch = Watch(self._model, self.n_jobs)
+        watch.add(table.respelled(self._model.columns))
+        for message in watch.warnings():
+            warn(message)
         return table
 
     def _means(self, X: Any) -> np.ndarray:

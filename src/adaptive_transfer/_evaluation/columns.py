@@ -1,17 +1,16 @@
 """Which of a model's columns have drifted, and how far that moves its predictions."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._data.features import Feature
-from .._data.novelty import NoveltyTally
+from .._comparison.comparison import Comparison
+from .._comparison.drift import Sizes, compare
+from .._comparison.effects import can_restore, predict_restored
+from .._comparison.inputs import Input, Summary, inputs_of
 from .._data.table import Table
-from .._inference.summaries import Profile
 from .._outcomes import Outcome, amount
 from .._report.assessment import Assessment, Finding
-from .drift import Sizes, compare, restore
 
 _FEWEST_UNUSUAL = 3  # Any population has a stray row or two.
 _UNUSUAL_SHARE = 0.01
@@ -20,22 +19,10 @@ _MOST_ROWS = 2_000  # that are predicted again,
 _MOST_EFFECTS = 20  # and for how many columns
 
 
-def find_profiles(model: Any, assessment: Assessment) -> list[tuple[Feature, Profile]]:
-    """The target's or, if the model has had no target rows, its largest source's."""
-    features = [
-        *model.encoder.features,
-        *(f for each in model.labellers for f in each.features),
-    ]
-    sources = model.sources
-    if not len(assessment.sample.rows) and sources:
-        features = list(max(sources, key=lambda source: source.n_rows).encoder.features)
-    return [
-        (feature, profile)
-        for feature in features
-        if (profile := assessment.profiles.get(feature.name, feature.profile))
-        and feature.kind != "date"  # Later times are only to be expected.
-        and feature.name not in assessment.time_columns
-    ]
+def compared_inputs(model: Any, assessment: Assessment) -> list[Input]:
+    """Later times are only to be expected."""
+    inputs = inputs_of(model, assessment.profiles)
+    return [each for each in inputs if each.name not in assessment.time_columns]
 
 
 def find_drift(
@@ -45,7 +32,8 @@ def find_drift(
 
     The table's rows are worth `size` independent ones.
     """
-    profiles = find_profiles(model, assessment)
+    inputs = compared_inputs(model, assessment)
+    profiles = [each.summaries[-1] for each in inputs if each.kind in ("number", "category")]
     sample = assessment.sample
     # A person's rows may all be alike in a column, among the new rows as in the fit.
     n_groups = len(np.unique(sample.people[sample.rows])) or np.inf
@@ -61,15 +49,13 @@ def find_drift(
     differences.sort(key=lambda found: found[0].p_value)
     some = table.take(np.random.default_rng(0).permutation(table.n_rows)[:_MOST_ROWS])
     entries = []
-    means = None
     for place, (difference, feature, profile) in enumerate(differences):
         drifted = bool(difference.p_value * len(profiles) < _LEVEL)
         effect = None
-        if drifted and place < _MOST_EFFECTS and not _reads_the_original(model):
-            means = model.means(some, n_jobs) if means is None else means
-            values = restore(feature, profile, feature.read(some, "X"))
-            as_before = replace(some, columns=some.columns | {feature.name: values})
-            effect = _effect(assessment.outcome, means, model.means(as_before, n_jobs))
+        summary = Summary(feature, profile)
+        if drifted and place < _MOST_EFFECTS and can_restore(model, summary):
+            means = predict_restored(model, summary, some, feature.read(some, "X"), n_jobs)
+            effect = _effect(assessment.outcome, *means)
         entries.append(
             {
                 "column": feature.name,
@@ -101,16 +87,17 @@ def about_drift(entry: dict[str, Any], outcome: Outcome) -> Finding:
     return Finding("drift", (entry["column"],), message)
 
 
-def about_unusual(model: Any, table: Table) -> list[Finding]:
+def about_unusual(inputs: list[Input], table: Table) -> list[Finding]:
     """Numbers such as -999 may be too few to move a distribution, and still be no accident."""
-    numbers = [name for name in table.columns if model.columns.get(name) == "number"]
-    tally = NoveltyTally(model.features)
+    comparison = Comparison(inputs)
+    comparison.add(table)
     findings = []
-    tally.add(table.only(numbers))
-    for novelty in tally.novelties():
-        if novelty.n_rows >= max(_FEWEST_UNUSUAL, _UNUSUAL_SHARE * table.n_rows):
-            message = novelty.message(f"{novelty.n_rows / table.n_rows:.1%} of the rows")
-            findings.append(Finding("unusual values", (novelty.column,), message))
+    for change in comparison.changes():
+        share = change.n_rows / table.n_rows
+        are_many = change.n_rows >= _FEWEST_UNUSUAL and share >= _UNUSUAL_SHARE
+        if comparison.is_beyond_chance(change) or (are_many and change.oddity.kind != "blank"):
+            message = change.message(f"{share:.1%} of the rows")
+            findings.append(Finding("unusual values", (change.column.name,), message))
     return findings
 
 
@@ -124,9 +111,3 @@ def _effect(outcome: Outcome, now: np.ndarray, before: np.ndarray) -> dict[str, 
         "shift": float(changes.mean()),
         "size": float(np.abs(changes).mean()),
     }
-
-
-def _reads_the_original(model: Any) -> bool:
-    """The user's own pipeline reads the table as it was given, so it would see no change."""
-    scorers = [s for source in model.sources for s in source.scorers]
-    return any(hasattr(s, "estimator") and not s.scaler for s in scorers)

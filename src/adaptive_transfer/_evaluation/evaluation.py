@@ -20,6 +20,18 @@ from .._strings import listed
 from .columns import shown
 
 _MOST_NAMED = 5  # columns, in the headline
+_FAULTS = {
+    "no ranking": "it ranks no better than chance",
+    "off in level": "its predictions are off by a quarter or more",
+    "miscalibrated": "its predictions are off on average",
+    "loses to a constant": "a constant does better",
+    "worse": "it does worse than its report expected",
+}
+_CAUSES = {
+    "changed": "The world has changed since the fit.",
+    "never good": "It was never good: its report showed the same.",
+    "unclear": "The fit had too few true labels to show whether it was ever good.",
+}
 
 
 class Evaluation(Document):
@@ -29,10 +41,8 @@ class Evaluation(Document):
     """
 
     def __init__(self, data: dict[str, Any], outcome: Outcome) -> None:
-        status, lead = _judge(data)
-        super().__init__(
-            {"status": status, "headline": " ".join(lead), "lead": lead} | data, outcome
-        )
+        lead = _lead(data)
+        super().__init__({"headline": " ".join(lead), "lead": lead} | data, outcome)
 
     def to_html(self) -> str:
         table = _table(self._data, self._outcome)
@@ -55,39 +65,33 @@ class Evaluation(Document):
         return [*lines, *list_lines("Worth a look", messages), *list_lines("Notes", notes)]
 
 
-def _judge(data: dict[str, Any]) -> tuple[str, list[str]]:
+def _lead(data: dict[str, Any]) -> list[str]:
     kinds = {finding["kind"] for finding in data["findings"]}
     names = [name for finding in data["findings"] for name in finding["columns"]]
     differ = f"The new rows differ from those of the fit in {listed(names, _MOST_NAMED)}."
     columns = [differ] if names else []
     if "drift" in data["checks"] and not names:
         columns = ["No drift was found in the columns that were checked."]
-    if "worse" not in data["checks"]:
-        limit = "Whether the model still holds cannot be told without true labels."
-        if "metrics" in data:
-            limit = "There is too little to compare with to tell whether the model still holds."
-        return "unknown", [*columns, limit]
-    if "worse" in kinds:
-        return "degraded", [
-            "The model no longer holds: it does worse than its report expected.",
+    if data["status"] == "holds":
+        return [
+            "The model still holds: it ranks the rows, and its level is about right.",
             *columns,
         ]
-    if "miscalibrated" in kinds:
-        return "degraded", [
-            "The model no longer holds: its predictions are off on average.",
-            *columns,
-        ]
-    return "holds", [
-        "The model still holds: it does not do clearly worse than its report expected.",
-        *columns,
-    ]
+    if data["status"] == "degraded":
+        fault = next(words for kind, words in _FAULTS.items() if kind in kinds)
+        return [f"The model does not hold: {fault}.", _CAUSES[data["cause"]], *columns]
+    if "metrics" in data:
+        return ["These labels cannot tell whether the model holds.", *columns]
+    return [*columns, "Whether the model holds cannot be told without true labels."]
 
 
 def _table(data: dict[str, Any], outcome: Outcome) -> Figures:
     if not data.get("calibration"):
         return {}
     expected = {"Expected by the report": data["expected"]} if data["expected"] else {}
-    return metric_table({"New rows": data["metrics"], **expected}, outcome)
+    return metric_table(
+        {"New rows": data["metrics"], **expected}, outcome, data["leading_metrics"]
+    )
 
 
 def _basis(data: dict[str, Any]) -> str:

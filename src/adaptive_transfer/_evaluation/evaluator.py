@@ -17,17 +17,18 @@ from .._report.joins import describe_joins
 from .._report.performance import describe_outcome, performance
 from .._report.subgroups import MOST_VALUES, describe_subgroups, summarize_subgroups
 from .._strings import listed
-from .columns import about_drift, about_unusual, find_drift
+from .columns import about_drift, about_unusual, compared_inputs, find_drift
 from .evaluation import Evaluation
-from .holding import about_level, about_loss
 from .labelled import Batch, LabelledRows, Measured
 from .reservoir import Reservoir
+from .status import Status, judge
 
 # Past these a uniform sample stands for all rows. Its error is far below that of the fit.
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 _FEWEST_LABELS = 2
+_FEWEST_TO_JUDGE = 20
 
 
 class Evaluator:
@@ -106,14 +107,17 @@ class Evaluator:
             size *= len(np.unique(people)) / len(people)
         drift = find_drift(model, assessment, table, size, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
-        steady = [entry["column"] for entry in drift if not entry["drifted"]]
+        inputs = compared_inputs(model, assessment)
+        steady = [each for each in inputs if all(e["column"] != each.name for e in drifted)]
         checks: dict[str, list[Finding]] = {}
         data = self._measure(measured, checks) if measured else {}
-        if drift:
+        if inputs:
             checks["drift"] = [about_drift(e, outcome) for e in drifted]
-            checks["unusual values"] = about_unusual(model, table.only(steady))
+            checks["unusual values"] = about_unusual(steady, table)
         return Evaluation(
             {
+                "status": "unknown",
+                "cause": None,
                 "estimator": assessment.estimator,
                 **describe_outcome(outcome),
                 "rows": self._features.n_seen,
@@ -124,7 +128,9 @@ class Evaluator:
                 "drift": drift,
                 "findings": [f.to_dict() for found in checks.values() for f in found],
                 "checks": list(checks),
-                "notes": self._notes([entry["column"] for entry in drift], "worse" in checks),
+                "notes": self._notes(
+                    [each.name for each in inputs if each.kind != "date"], "worse" in checks
+                ),
             },
             outcome,
         )
@@ -135,18 +141,14 @@ class Evaluator:
         outcome = self._outcome
         n_rows = len(measured.predictions.means)
         new = measured.predictions if n_rows >= _FEWEST_LABELS else None
-        expected = None
-        if assessment.held_out:
-            expected = assessment.predictions()
-        if (
-            new
-            and expected
-            and new.sample.size >= 4 * FEWEST_ROWS
-            and can_judge(expected.sample)
-        ):
-            checks["worse"] = about_loss(new, expected)
-            checks["miscalibrated"] = about_level(new, expected)
+        expected = assessment.predictions() if assessment.held_out else None
+        status = Status("unknown", None)
+        if new and new.sample.size >= _FEWEST_TO_JUDGE:
+            fit = expected if expected and can_judge(expected.sample) else None
+            status, found = judge(new, fit)
+            checks |= found
         return {
+            **status._asdict(),
             "measured_rows": n_rows,
             **performance(outcome, new),
             "expected": expected.measure() if expected else None,
@@ -175,8 +177,8 @@ class Evaluator:
         others = [name for name in self._model.columns if name not in compared]
         if others:
             notes.append(
-                f"Drift was not checked in {listed(others)}. The check leaves out times, text, "
-                "vectors, and columns that hardly varied in the fit."
+                f"Drift was not checked in {listed(others)}. The check leaves out times, and "
+                "columns of which the model has no summary."
             )
         if not len(assessment.sample.rows):
             notes.append(

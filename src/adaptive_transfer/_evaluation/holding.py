@@ -26,20 +26,22 @@ def about_loss(new: Predictions, expected: Predictions) -> list[Finding]:
 def about_level(new: Predictions, expected: Predictions) -> list[Finding]:
     """The fit's few labels set the level only so well, and that much error is no news."""
     outcome = new.sample.outcome
-    residuals = [p.sample.response - p.means for p in (new, expected)]
-    z = np.zeros(outcome.n_heads)
-    for head, (ours, theirs) in enumerate(zip(*(each.T for each in residuals), strict=True)):
+    residuals = [p.observed - p.expected for p in (new, expected)]
+    z = np.zeros(len(outcome.shown))
+    for place, level in enumerate(outcome.shown):
+        ours, theirs = (each[:, level] / outcome.unit for each in residuals)
         (now, before), error = _difference(new, ours, expected, theirs)
-        z[head] = min(abs(now), abs(now - before)) / (error + 1e-12)
+        z[place] = min(abs(now), abs(now - before)) / (error + 1e-12)
     if z.max() <= -ndtri(_MISCALIBRATED_LEVEL / 2 / len(z)):
         return []
-    level = outcome.shown[z.argmax()]
-    what = outcome.words.observed.format(outcome.levels[level])
-    predicted, observed = (
-        outcome.words.level_style(value, 0) for value in levels(new)[level, :2]
-    )
-    message = f"The observed {what} is {observed}, where the model predicts {predicted}."
-    return [Finding("miscalibrated", (), message)]
+    return [Finding("miscalibrated", (), contrast_level(new, outcome.shown[z.argmax()]))]
+
+
+def contrast_level(p: Predictions, level: int) -> str:
+    words = p.outcome.words
+    predicted, observed = (words.level_style(value, 0) for value in levels(p)[level, :2])
+    what = words.observed.format(p.outcome.levels[level])
+    return f"The observed {what} is {observed}, where the model predicts {predicted}."
 
 
 def _difference(

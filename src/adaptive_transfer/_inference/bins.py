@@ -6,10 +6,11 @@ from .sampling import Sampling
 from .summaries import FEWEST_ROWS, are_enough, count_groups
 
 
-def midranks(values: np.ndarray) -> np.ndarray:
+def midranks(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """From 0 to 1, with a mean of one half. Ties share a rank, and gaps come last."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[places] / len(values)
+    places = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(places, weights)
+    return (np.cumsum(counts) - counts / 2)[places] / counts.sum()
 
 
 def even_bins(x: np.ndarray, n_bins: int) -> np.ndarray:

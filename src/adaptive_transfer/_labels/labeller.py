@@ -1,13 +1,14 @@
 """A labeller as a model stores it, and what is said of how it was read."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._data.features import Feature
+from .._data.features import Feature, profile_of
 from .._data.table import Table, gaps
+from .._inference.sampling import Sampling
 from .._notation.cells import MISSING
 from .._outcomes import Opinion, Outcome
 from .._strings import as_text, fold
@@ -48,6 +49,16 @@ class Labeller:
     @property
     def features(self) -> list[Feature]:
         return [column.feature for column in self.columns]
+
+    def profiled(self, table: Table, sampling: Sampling) -> "Labeller":
+        """With a summary of each column, for new rows to be compared with."""
+
+        def with_profile(column: LabellerColumn) -> LabellerColumn:
+            feature = column.feature
+            profile = profile_of(feature, feature.read(table, "X"), sampling)
+            return replace(column, feature=replace(feature, profile=profile))
+
+        return replace(self, columns=tuple(map(with_profile, self.columns)))
 
     def opinion(self, table: Table) -> Opinion:
         scores, predictors = zip(*(column.read(table) for column in self.columns), strict=True)

@@ -25,6 +25,7 @@ class Outcome(Fittable):
 
     metrics: ClassVar[Mapping[str, Metric]]  # the main one first
     loss_metrics: ClassVar[tuple[str, ...]]  # that show a change in loss, the nearest first
+    subgroup_metrics: ClassVar[tuple[str, ...]]  # those that may be the main one
 
     limits: ClassVar[tuple[float, float]]  # of a level
     has_spread: ClassVar[bool] = False  # whether the means leave the size of errors open
@@ -149,6 +150,14 @@ class Outcome(Fittable):
     def blur_levels(self, found: np.ndarray) -> np.ndarray:
         """Expected and observed means of subgroups, so rounded that a file may hold them."""
         return blur(found, self.unit)
+
+    def leading_metrics(self, sample: Sample) -> list[str]:
+        """All of them, in the order in which they say most about these labels."""
+        return list(self.metrics)
+
+    @abstractmethod
+    def misses(self, p: Predictions) -> np.ndarray:
+        """Each row's part in the main metric."""
 
     def calibration_pairs(self, p: Predictions) -> tuple[np.ndarray, np.ndarray]:
         """For each row, what was predicted and what was observed."""

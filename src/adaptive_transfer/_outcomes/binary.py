@@ -19,6 +19,8 @@ from .scales import Numbers, Scale, chance_lean, chance_scale
 from .wording import Words, decimals, percent
 
 _SLIGHT_LOG_ODDS = np.log(2.25)  # as from a probability of 0.4 to one of 0.6
+_RARE = 0.1
+_FOR_RARE_CLASSES = ("auc", "calibration_slope", "log_loss", "brier")
 _CONSTANT = 1e-6  # a standard deviation of logits
 
 
@@ -79,6 +81,7 @@ class Binary(Categorical):
 
     metrics = _METRICS
     loss_metrics = ("log_loss", "auc")
+    subgroup_metrics = ("error", "auc")
     reads_as_stated = True
 
     def response(self, y: np.ndarray) -> np.ndarray:
@@ -160,6 +163,11 @@ class Binary(Categorical):
     @property
     def shown(self) -> list[int]:
         return [self.positive]
+
+    def leading_metrics(self, sample: Sample) -> list[str]:
+        """To call every row negative errs little if a class is rare."""
+        is_rare = len(sample.rows) and abs(sample.average(sample.y) - 0.5) > 0.5 - _RARE
+        return list(dict.fromkeys([*_FOR_RARE_CLASSES * bool(is_rare), *self.metrics]))
 
     def diagnose(self, p: Predictions) -> dict[str, Any]:
         chances, hits = _sides(p)

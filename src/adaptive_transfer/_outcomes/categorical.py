@@ -111,6 +111,9 @@ class Categorical(Outcome):
     def decide(self, means: np.ndarray) -> np.ndarray:
         """The number of the class that each row is given."""
 
+    def misses(self, p: Predictions) -> np.ndarray:
+        return 1.0 * (self.decide(p.means) != p.sample.y)
+
     def confusion(self, p: Predictions, order: list[int]) -> dict[str, Any]:
         """The rows of each true class by predicted class, as a uniform sample would have."""
         totals = np.zeros((len(order), len(order)))
@@ -127,8 +130,7 @@ class Categorical(Outcome):
 
 
 def _error(p: Predictions) -> Interval:
-    assert isinstance(p.outcome, Categorical)
-    return proportion(p.outcome.decide(p.means) != p.sample.y, p.sample, p.widening)
+    return proportion(p.outcome.misses(p), p.sample, p.widening)
 
 
 def _log_loss(p: Predictions) -> Interval:

@@ -53,6 +53,7 @@ class Classes(Categorical):
 
     metrics = _METRICS
     loss_metrics = ("log_loss",)
+    subgroup_metrics = ("error",)
 
     @property
     def n_heads(self) -> int:

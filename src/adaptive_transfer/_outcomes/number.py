@@ -88,6 +88,7 @@ class Number(Outcome):
 
     metrics = _METRICS
     loss_metrics = ("rmse",)
+    subgroup_metrics = ("rmse",)
 
     limits = (-np.inf, np.inf)
     has_spread = True
@@ -266,6 +267,9 @@ class Number(Outcome):
 
     def estimate(self, observed: np.ndarray, sample: Sampling, widening: float) -> Interval:
         return mean(observed, sample, widening)
+
+    def misses(self, p: Predictions) -> np.ndarray:
+        return np.square(_errors(p) / self.unit)
 
     def is_slight(self, ends: np.ndarray, sample: Sample) -> np.ndarray:
         return np.ptp(ends, axis=0) < _SLIGHT_DEVIATIONS * sample.deviation(

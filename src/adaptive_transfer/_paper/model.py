@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._comparison.units import explain, mismatched_columns
 from .._data.encoder import SOURCE_ONLY, Encoder
 from .._data.features import Feature, refuse_huge
 from .._data.frames import is_sparse
 from .._data.roles import find_roles
 from .._data.scaling import Scaler
 from .._data.table import Kind, Table, kind_of
-from .._data.units import explain, mismatched_columns
 from .._inference.sampling import Sampling
 from .._outcomes import Outcome, Sample
 from .._samples import Samples
@@ -66,6 +66,9 @@ class PaperFit:
     def __init__(self, samples: Samples, shuffle: bool, seed: int, n_jobs: int | None) -> None:
         table, self.sample = samples.target
         source = samples.sources.get("source")
+        self.table = replace(
+            table, columns={name: v.copy() for name, v in table.columns.items()}
+        )
         self.readings = samples.readings
         self.joined = samples.joined
         self.seed = seed

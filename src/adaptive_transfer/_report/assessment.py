@@ -71,6 +71,10 @@ class Assessment:
     importance: tuple[dict[str, Any], ...] = ()
     subgroups: dict[str, Any] = field(default_factory=dict)  # of each column
     profiles: dict[str, Profile] = field(default_factory=dict)  # where the encoder's won't do
+    samples: tuple[dict[str, Any], ...] = ()  # the target's and each source's, described
+    own_figures: dict[str, Any] = field(
+        default_factory=dict
+    )  # of each source, on its own labels
     joined: tuple[dict[str, Any], ...] = ()  # why rows belong together, beside their groups
     new_levels: tuple[dict[str, Any], ...] = ()  # the metrics for a column's, where worse
     absent: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of weight 0

@@ -1,4 +1,4 @@
-"""The map for several classes: what the truth is, given what the source says, and where."""
+"""The map for several classes: what the truth is, given what the source says."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from .._data.features import Feature
-from .._data.partition import Cell
 from .._inference.summaries import are_enough
 from .._outcomes import Sample
 from .assessment import MapCell, Relation
-from .mapping import STRONG_EVIDENCE, grow_map, propose
+from .mapping import STRONG_EVIDENCE
 
 _PRIOR_ROWS = 4.0  # the weight of a Dirichlet prior for the true class
 _ENOUGH_TO_DISMISS = 200  # rows. With fewer, the evidence favours the simpler table anyway.
@@ -19,60 +17,36 @@ _MOST_TRUTHS = 3  # that are named for one answer
 
 
 def map_confusions(
-    codes: np.ndarray,
-    name: str,
-    answers: Sequence[Any],
-    says: np.ndarray,
-    sample: Sample,
-    features: tuple[Feature, ...],
-) -> tuple[MapCell, ...]:
-    """`says` is the number of the source's likeliest answer for each row."""
-    splits = propose(codes, features)
-    rows = sample.rows
-    splits = splits._replace(passes=splits.passes[:, rows])
-    says = says[rows]
-    counts = sample.counts[rows]
-    sample = sample.take(rows)
-    truths = sample.response * counts[:, None]
+    name: str, answers: Sequence[Any], says: np.ndarray, sample: Sample
+) -> MapCell:
+    """`says` is the number of the source's likeliest answer for each row.
 
-    def tables(inside: np.ndarray) -> list[np.ndarray]:
-        return [inside & (says == answer) for answer in np.unique(says[inside])]
-
-    def bayes_factors(inside: np.ndarray) -> np.ndarray:
-        factors = np.zeros(len(splits.passes))
-        for some in tables(inside):
-            whole = truths[some].sum(axis=0)
-            passing = splits.passes[:, some] @ truths[some]
-            prior = _prior(whole)
-            factors += _evidence(passing, prior) + _evidence(whole - passing, prior)
-            factors -= _evidence(whole, prior)
-        return factors
-
-    def describe(cell: Cell, inside: np.ndarray) -> MapCell:
-        whole = truths[inside].sum(axis=0)
-        apart = sum(
-            _evidence(truths[some].sum(axis=0), _prior(whole)) for some in tables(inside)
-        )
-        evidence = apart - _evidence(whole, _prior(whole))
-        relation: Relation = "follows" if evidence > STRONG_EVIDENCE else "unclear"
-        if evidence < -STRONG_EVIDENCE and whole.sum() >= _ENOUGH_TO_DISMISS:
-            relation = "useless"
-        confusions = tuple(
-            _confusion(answers[says[some][0]], sample.take(some))
-            for some in tables(inside)
-            if are_enough(sample.people[some])
-        )
-        conditions = tuple(condition.describe(features) for condition in cell)
-        return MapCell(
-            conditions=conditions,
-            n_rows=int(inside.sum()),
-            source=name,
-            relation=relation,
-            reads="classes",
-            confusions=confusions,
-        )
-
-    return grow_map(splits, sample.people, bayes_factors, describe)
+    It has one cell. Among rows with one answer the truth depends on every strong predictor,
+    so splits would part even a population from itself.
+    """
+    says = says[sample.rows]
+    sample = sample.take(sample.rows)
+    truths = sample.response * sample.counts[:, None]
+    whole = truths.sum(axis=0)
+    tables = {answer: says == answer for answer in np.unique(says)}
+    apart = sum(_evidence(truths[rows].sum(axis=0), _prior(whole)) for rows in tables.values())
+    evidence = apart - _evidence(whole, _prior(whole))
+    relation: Relation = "follows" if evidence > STRONG_EVIDENCE else "unclear"
+    if evidence < -STRONG_EVIDENCE and whole.sum() >= _ENOUGH_TO_DISMISS:
+        relation = "useless"
+    confusions = tuple(
+        _confusion(answers[answer], sample.take(rows))
+        for answer, rows in tables.items()
+        if are_enough(sample.people[rows])
+    )
+    return MapCell(
+        conditions=(),
+        n_rows=len(says),
+        source=name,
+        relation=relation,
+        reads="classes",
+        confusions=confusions,
+    )
 
 
 def _prior(counts: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.partition import Splits
-from .._inference.intervals import FOLD_WIDENING, Interval, unknown
+from .._inference.intervals import FOLD_WIDENING, Interval, mean, unknown
 from .._labels.labeller import Labeller
 from .._outcomes import Opinion, Predictions, Sample
 from .._target.fitting import TargetRows
@@ -104,7 +104,7 @@ def rank_contributors(
         without = stack(np.delete(scores, number, axis=1))
         ranked = Ranked(
             contributor,
-            metrics=own.measure(*list(outcome.metrics)[:_N_RANKED_METRICS]),
+            metrics=own.measure(*outcome.leading_metrics(sample)[:_N_RANKED_METRICS]),
             gain=together.loss_saved(without) if can_judge(sample) else unknown(),
         )
         found.append((own.mean_loss, ranked))
@@ -160,12 +160,15 @@ def compare(label: CheapLabel, model: Predictions, rows: np.ndarray) -> dict[str
     if 2 * speaks.sum() < len(rows):  # It cannot stand in for the model.
         return None
     name, metric = next(iter(model.outcome.metrics.items()))
-    theirs = model._replace(means=label.means[rows])
+    theirs = model._replace(means=label.means[rows]).take(speaks)
+    ours = model.take(speaks)
+    saved = model.outcome.misses(ours) - model.outcome.misses(theirs)
     return {
         "name": label.name,
         "kind": "proxy" if label.baseline == "best_proxy" else "source",
         "metric": name,
         "rows": int(speaks.sum()),
-        "label": metric.measure(theirs.take(speaks))["estimate"],
-        "model": metric.measure(model.take(speaks))["estimate"],
+        "label": metric.measure(theirs)["estimate"],
+        "model": metric.measure(ours)["estimate"],
+        "is_clearly_better": mean(saved, ours.sample, ours.widening)["low"] > 0,
     }

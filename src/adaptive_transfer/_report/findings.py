@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._comparison.inputs import gather
+from .._comparison.oddities import Oddity, date_oddities, find_oddities
+from .._comparison.units import explain
 from .._data.encoder import Encoder
 from .._data.features import Feature
 from .._data.table import Table
-from .._data.units import explain
 from .._inference.sampling import Sampling
-from .._inference.summaries import FEWEST_ROWS, are_enough
+from .._inference.summaries import are_enough
 from .._labels.codes import MOST_CLASSES
 from .._outcomes import Sample
 from .._strings import fold, listed
@@ -19,7 +21,6 @@ from .subgroups import show
 FEWEST_TO_COVER = 100  # source rows, below which any region may be empty by chance
 
 _UNCOVERED_SHARE = 0.1
-_BEYOND_A_PERCENTILE = 0.3  # of the target, where the source has one row in a hundred
 _FEWEST_AUDITED = 20
 _CHANCE = 3.3  # standard errors: one time in a thousand
 
@@ -44,54 +45,46 @@ def about_absent(source: str, names: Sequence[str]) -> Finding:
 
 
 def about_coverage(
-    ours: Sequence[tuple[Feature, np.ndarray]], theirs: Sequence[Feature], sample: Sampling
+    table: Table, ours: Sequence[Feature], theirs: Sequence[Feature], sample: Sampling
 ) -> list[Finding]:
     """Regions that hold many target rows and next to no rows of any source."""
-    readers: dict[tuple[str, str], list[Feature]] = {}
-    for feature in theirs:
-        readers.setdefault((fold(feature.name), feature.kind), []).append(feature)
+    features = {fold(feature.name): feature for feature in ours}
     findings = []
-    for feature, codes in ours:
-        if not (sources := readers.get((fold(feature.name), feature.kind))):
+    for column in gather(theirs):
+        feature = features.get(fold(column.name))
+        if feature is None or feature.kind != column.kind:
             continue
-        find = _unseen_levels if feature.kind == "category" else _unseen_ranges
-        for region, rows in find(feature, codes, sources).items():
-            share = sample.average(rows)
-            if share >= _UNCOVERED_SHARE and are_enough(sample.people[rows]):
-                message = (
-                    f"The source has next to no rows where {feature.name} {region}, "
-                    f"which holds {share:.0%} of the target rows."
-                )
-                findings.append(Finding("uncovered", (feature.name,), message))
+        find = date_oddities if column.kind == "date" else find_oddities
+        regions: dict[int, tuple[str, float]] = {}
+        for oddity, rows in find(column, table.respelled([column.name])):
+            region, rows = _region(oddity, rows, feature, feature.read(table, "X"))
+            share = float(sample.average(rows))
+            if (
+                region
+                and share >= max(_UNCOVERED_SHARE, oddity.least)
+                and are_enough(sample.people[rows])
+            ):
+                regions.setdefault(oddity.side, (region, share))
+        for region, share in regions.values():
+            message = (
+                f"The source has next to no rows where {feature.name} {region}, "
+                f"which holds {share:.0%} of the target rows."
+            )
+            findings.append(Finding("uncovered", (feature.name,), message))
     return findings
 
 
-def _unseen_levels(
-    feature: Feature, codes: np.ndarray, sources: list[Feature]
-) -> dict[str, np.ndarray]:
-    """A source names no level of very few rows, so a level that it lacks has next to none."""
-    unseen = np.ones(len(feature.levels), bool)
-    for source in sources:
-        levels = Table({source.name: np.array(feature.levels, object)}, len(unseen))
-        shares = np.append(source.profile.values[:-1], 0) if source.profile else np.ones(1)
-        unseen &= shares.take(source.read(levels, "X").astype(np.int64), mode="clip") == 0
-    found = [code for code in np.flatnonzero(unseen) if (codes == code).sum() >= FEWEST_ROWS]
-    shown = listed((feature.levels[code] for code in found), most=5)
-    return {f"is {shown}": np.isin(codes, found)}
-
-
-def _unseen_ranges(
-    feature: Feature, codes: np.ndarray, sources: list[Feature]
-) -> dict[str, np.ndarray]:
-    """Past a source's ends or, since a few wild rows stretch those, far into its tails."""
-    quantiles = np.array([s.profile.values for s in sources if s.profile])
-    regions = {}
-    for sign, operator in ((-1, "<"), (1, ">")):
-        end, percentile = (sign * quantiles)[:, ::-sign][:, :2].max(axis=0)
-        edge = percentile if np.mean(sign * codes > percentile) >= _BEYOND_A_PERCENTILE else end
-        shown = np.round(sign * edge) if feature.kind == "date" else float(f"{sign * edge:.6g}")
-        regions[f"{operator} {show(feature.decode(shown))}"] = sign * codes > edge
-    return regions
+def _region(
+    oddity: Oddity, rows: np.ndarray, feature: Feature, codes: np.ndarray
+) -> tuple[str, np.ndarray]:
+    """In words that a file may hold, which leaves out the rows of rare levels."""
+    if oddity.kind == "outside":
+        edge = np.round(oddity.edge) if feature.kind == "date" else float(f"{oddity.edge:.6g}")
+        return f"{'>' if oddity.side > 0 else '<'} {show(feature.decode(edge))}", rows
+    if oddity.kind != "new level":
+        return "", rows
+    rows = rows & (codes < len(feature.levels))
+    return f"is {listed(map(feature.decode, np.unique(codes[rows])), most=5)}", rows
 
 
 def can_compare(audited: Sample, rest: Sample) -> bool:

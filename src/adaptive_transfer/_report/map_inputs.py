@@ -34,7 +34,7 @@ def draw_map(target: TargetRows, ranked: Sequence[Contributor]) -> tuple[MapCell
         return blank_map(len(sample.rows))
     best = ([one for one in ranked if one.kind == "source"] or ranked)[:_MOST_MAPPED]
     if sample.outcome.n_heads > 1:  # No curve can show several scores.
-        return map_confusions(codes, best[0].name, *_answers(target, best[0]), sample, features)
+        return (map_confusions(best[0].name, *_answers(target, best[0]), sample),)
     return map_from_evidence(codes, [_mapped(target, one) for one in best], sample, features)
 
 
@@ -93,16 +93,21 @@ def _mapped(target: TargetRows, contributor: Contributor) -> Mapped:
     sample = target.sample
     scores = contributor.opinion.stated[:, 0]
     outcome = sample.outcome
+    n_rows = np.inf  # for a proxy, and for the user's own fitted estimator
+    if contributor.kind == "source":
+        n_rows = target.sources[contributor.name].source.n_rows or np.inf
     if contributor.is_stated and outcome.reads_as_stated:
-        return Mapped(contributor.name, scores, outcome.mean(scores), outcome.words.mean)
+        return Mapped(
+            contributor.name, scores, outcome.mean(scores), outcome.words.mean, n_rows
+        )
     values = _own_values(target, contributor)
     if values is None or not np.ptp(scores):
         scores = _taught_scores(contributor, sample, target.seed)
-        return Mapped(contributor.name, scores, scores, "score")
+        return Mapped(contributor.name, scores, scores, "score", n_rows)
     # The fit may have turned the scores round, but the map must say that they were reversed.
     if (scores - scores.mean()) @ values < 0:
         scores = 2 * scores.mean() - scores
-    return Mapped(contributor.name, scores, values, "value")
+    return Mapped(contributor.name, scores, values, "value", n_rows)
 
 
 def _taught_scores(contributor: Contributor, sample: Sample, seed: int) -> np.ndarray:

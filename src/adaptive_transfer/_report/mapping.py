@@ -1,6 +1,6 @@
 """The transfer map: the fewest cells that the data support, for a person to read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ if TYPE_CHECKING:  # Only the paper's estimator should wait for numba.
 STRONG_EVIDENCE = np.log(10)  # a Bayes factor
 
 _SPLIT_EVIDENCE = np.log(100)
+_STEADY = 2.5  # standard errors
+_SOURCE_ERRORS = 2.0
 _SPLITS_PER_COLUMN = 49
 _TESTED_PER_COLUMN = 5
 _MOST_DEPTH = 3
@@ -38,45 +40,12 @@ class Mapped(NamedTuple):
     scores: np.ndarray
     shown: np.ndarray  # rising with the scores
     unit: Any  # as in `MapCell.reads`
-
-
-def propose(codes: np.ndarray, features: tuple[Feature, ...]) -> Splits:
-    return Splits.propose(codes, features, _SPLITS_PER_COLUMN)
+    n_rows: float  # that it has learnt from
 
 
 def relevance_splits(codes: np.ndarray, features: tuple[Feature, ...]) -> np.ndarray:
     """Which rows pass each of a few splits. Every further one would cost the test power."""
     return Splits.propose(codes, features, _TESTED_PER_COLUMN).passes
-
-
-def grow_map(
-    splits: Splits,
-    people: np.ndarray,
-    bayes_factors: Callable[[np.ndarray], np.ndarray],
-    describe: Callable[[Cell, np.ndarray], MapCell],
-) -> tuple[MapCell, ...]:
-    """Split a cell only where the evidence for some split is strong.
-
-    Both functions get the rows inside a cell. The first gives each split's log Bayes factor.
-    """
-
-    def grow(cell: Cell, inside: np.ndarray, depth: int) -> list[MapCell]:
-        n_passing = splits.passes[:, inside].sum(axis=1)
-        divides = np.minimum(n_passing, inside.sum() - n_passing) >= FEWEST_ROWS
-        if depth < _MOST_DEPTH and divides.any():
-            odds = (bayes_factors(inside) + splits.log_prior)[divides]
-            best = np.flatnonzero(divides)[odds.argmax()]
-            sides = [inside & (splits.passes[best] == side) for side in (0, 1)]
-            are_large = all(are_enough(people[side]) for side in sides)
-            if normalize(odds)[0] > _SPLIT_EVIDENCE and are_large:
-                parts = zip(halves(cell, splits.conditions[best]), sides, strict=True)
-                leaves = [leaf for half, side in parts for leaf in grow(half, side, depth + 1)]
-                # Cells that all ignore the source describe the target, not the transfer.
-                if any(leaf.relation in ("follows", "reversed") for leaf in leaves):
-                    return leaves
-        return [describe(cell, inside)]
-
-    return tuple(grow((), np.ones(len(people), bool), 0))
 
 
 def map_from_evidence(
@@ -87,13 +56,11 @@ def map_from_evidence(
 ) -> tuple[MapCell, ...]:
     """For an outcome with one head. Each cell reads the source that suits it best."""
     scores = np.stack([source.scores for source in mapped], axis=1)[..., None]
-    likelihood = TreeLikelihood(scores, sample, propose(codes, features))
+    likelihood = TreeLikelihood(
+        scores, sample, Splits.propose(codes, features, _SPLITS_PER_COLUMN)
+    )
     family = likelihood.family
     outcome = sample.outcome
-
-    def bayes_factors(inside: np.ndarray) -> np.ndarray:
-        here = likelihood.in_cell(inside, family.log_prior)
-        return here.side_evidence.sum(axis=0) - here.evidence
 
     def describe(cell: Cell, inside: np.ndarray) -> MapCell:
         joint = likelihood.terms[inside].sum(axis=0) + family.log_prior
@@ -119,7 +86,47 @@ def map_from_evidence(
             reads=source.unit,
         )
 
-    return grow_map(likelihood.splits, sample.people[sample.rows], bayes_factors, describe)
+    def grow(cell: Cell, inside: np.ndarray, depth: int) -> list[MapCell]:
+        split = _clear_split(likelihood, inside, people, doubt) if depth < _MOST_DEPTH else None
+        if split is None:
+            return [describe(cell, inside)]
+        sides = [inside & (likelihood.splits.passes[split] == side) for side in (0, 1)]
+        parts = zip(halves(cell, likelihood.splits.conditions[split]), sides, strict=True)
+        leaves = [leaf for half, side in parts for leaf in grow(half, side, depth + 1)]
+        # Cells that all ignore the source describe the target, not the transfer.
+        reads_it = any(leaf.relation in ("follows", "reversed") for leaf in leaves)
+        return leaves if reads_it else [describe(cell, inside)]
+
+    people = sample.people[sample.rows]
+    # A source's own errors look like differences too, as in any test of two samples.
+    doubt = 1 + _SOURCE_ERRORS * sample.size / mapped[0].n_rows
+    return tuple(grow((), np.ones(len(people), bool), 0))
+
+
+def _clear_split(
+    likelihood: TreeLikelihood, inside: np.ndarray, people: np.ndarray, doubt: float
+) -> int | None:
+    """The best split of a cell, if the evidence is strong and does not rest on a few rows."""
+    splits = likelihood.splits
+    n_passing = splits.passes[:, inside].sum(axis=1)
+    divides = np.flatnonzero(np.minimum(n_passing, inside.sum() - n_passing) >= FEWEST_ROWS)
+    if not len(divides):
+        return None
+    here = likelihood.in_cell(inside, likelihood.family.log_prior)
+    odds = ((here.side_evidence.sum(axis=0) - here.evidence) / doubt + splits.log_prior)[
+        divides
+    ]
+    best = int(divides[odds.argmax()])
+    sides = splits.passes[best, inside].astype(np.int64)
+    are_large = all(are_enough(people[inside][sides == side]) for side in (0, 1))
+    if normalize(odds)[0] <= _SPLIT_EVIDENCE or not are_large:
+        return None
+    posteriors = here.side_posteriors[:, best]
+    changes = posteriors / posteriors.sum(axis=1, keepdims=True) - here.posterior
+    gains = (likelihood.terms[inside] @ changes.T)[np.arange(len(sides)), sides]
+    gains = np.bincount(people[inside], gains)
+    # Vuong's statistic, which holds where a heavy tail makes the likelihood too sure.
+    return best if gains.sum() > _STEADY * np.sqrt(doubt * gains @ gains) else None
 
 
 def map_from_thresholds(

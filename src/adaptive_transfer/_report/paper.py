@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._data.encoder import Rows
+from .._data.features import Feature, profile_of
 from .._data.table import Table
 from .._inference.intervals import FOLD_WIDENING
-from .._inference.sampling import Sampling
 from .._outcomes import Predictions, Sample
 from .._paper.candidates import NeighborCandidate
 from .._paper.model import PaperFit
@@ -24,14 +24,26 @@ from .importance import MOST_ROWS, likeliest_columns, shuffle_columns
 from .joins import about_joins
 from .leaks import about_leaks
 from .mapping import blank_map, map_from_thresholds, relevance_splits
-from .recording import Columns, describe_model, profiles_of, with_summaries
+from .recording import Columns, describe_model, with_summaries
+from .samples import describe_sample
 
 
 def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
     sample = fit.sample
     n_source = len(fit.source.y)
     columns = list(zip(fit.features, fit.codes.T, strict=True))
-    checks = _check(fit, columns)
+    ours = _with_profiles(columns, sample)
+    lent = list(zip(fit.features, fit.source.codes(slice(None)).T, strict=True))
+    lender = Sample.simple(sample.outcome, fit.source.y)
+    theirs = _with_profiles(lent, lender)
+    samples = [
+        describe_sample(
+            kind, kind, features, each.outcome, each.average(each.outcome.observed(each.y))
+        )
+        for kind, features, each in (("target", ours, sample), ("source", theirs, lender))
+        if features
+    ]
+    checks = _check(fit, columns, theirs)
     assessment = Assessment(
         estimator="ATLClassifier",
         about=describe_model(fit.model, seed, fit.joined),
@@ -43,7 +55,10 @@ def assess_paper(fit: PaperFit, seed: int | None) -> Assessment:
         findings=tuple(finding for found in checks.values() for finding in found),
         checks=tuple(checks),
         reliance=float(fit.model.chosen.sample == "source"),
-        profiles=profiles_of(columns, sample),  # The encoder's describe both samples.
+        samples=tuple(samples),
+        profiles={
+            f.name: f.profile for f in ours if f.profile
+        },  # The encoder's describe both samples.
     )
     if not can_measure(sample):
         return assessment
@@ -130,7 +145,12 @@ def _importance(
     )
 
 
-def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
+def _with_profiles(columns: Columns, sample: Sample) -> list[Feature]:
+    found = [replace(f, profile=profile_of(f, codes, sample)) for f, codes in columns]
+    return [feature for feature in found if feature.profile]
+
+
+def _check(fit: PaperFit, columns: Columns, theirs: list[Feature]) -> dict[str, list[Finding]]:
     checks = {}
     encoder = fit.model.encoder
     n_source = len(fit.source.y)
@@ -141,10 +161,7 @@ def _check(fit: PaperFit, columns: Columns) -> dict[str, list[Finding]]:
     checks["left out"] = findings.about_left_out(encoder)
     checks |= about_joins(fit.joined)
     if n_source >= findings.FEWEST_TO_COVER and len(fit.codes):
-        theirs = list(zip(fit.features, fit.source.codes(slice(None)).T, strict=True))
-        profiles = profiles_of(theirs, Sampling.uniform(n_source))
-        described = [
-            replace(f, profile=profiles[f.name]) for f, _ in theirs if f.name in profiles
-        ]
-        checks["uncovered"] = findings.about_coverage(columns, described, fit.sample)
+        checks["uncovered"] = findings.about_coverage(
+            fit.table, fit.features, theirs, fit.sample
+        )
     return checks

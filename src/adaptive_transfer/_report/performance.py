@@ -20,6 +20,7 @@ def performance(outcome: Outcome, p: Predictions | None) -> dict[str, Any]:
     """`p` is None if rows are too few."""
     data: dict[str, Any] = {
         "metrics": {name: unknown() for name in outcome.metrics},
+        "leading_metrics": outcome.leading_metrics(p.sample) if p else list(outcome.metrics),
         "calibration": [],
         "overall": [],
         "thresholds": [],

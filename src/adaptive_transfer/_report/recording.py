@@ -8,8 +8,6 @@ import numpy as np
 
 from .. import __version__
 from .._data.features import Feature
-from .._inference.sampling import Sampling
-from .._inference.summaries import Profile, are_enough
 from .._people.belonging import Joined, id_columns
 from .assessment import Assessment
 from .baselines import FITTED_BASELINES, condense
@@ -36,15 +34,6 @@ def describe_model(
         "proxies": tuple(labeller.name for labeller in model.labellers),
         "grouped_by": next(iter(id_columns([j for j in joined if j["within"][0]])), None),
         "unused": tuple(unused),
-    }
-
-
-def profiles_of(columns: Columns, sample: Sampling) -> dict[str, Profile]:
-    """How the target's rows alone are distributed in each column."""
-    return {
-        feature.name: Profile.of(codes, sample, feature.n_codes)
-        for feature, codes in columns
-        if are_enough(sample.people[~np.isnan(codes)])
     }
 
 

@@ -9,6 +9,7 @@ from .._outcomes import Outcome, figure
 from .assessment import Assessment
 from .baselines import threshold_metrics
 from .document import Document
+from .samples import side_by_side
 from .summary import summarize
 from .text import (
     Figures,
@@ -18,6 +19,7 @@ from .text import (
     metric_table,
     reading_lines,
     subgroup_lines,
+    table_lines,
     wrap,
 )
 
@@ -30,6 +32,13 @@ _MODEL_NAMES = {
     "proxy": "Proxy column",
     "best_proxy": "Best proxy column",
 }
+_MEASURED_ON = {
+    "random folds": "new target rows",
+    "later rows": "later target rows",
+    "source rows": "held-out source rows",
+}
+_MOST_DESCRIBED = 8  # lines, and
+_MOST_SAMPLES = 3  # samples, in a terminal
 _NEARLY_ALL = 0.95
 _N_COMPARED = 3  # metrics, in a terminal
 _N_DRIVERS = 5  # columns
@@ -61,17 +70,21 @@ class Report(Document):
 
     def to_html(self) -> str:
         table = _table(self._data, self._outcome)
-        return self._page("report.html", table=table, basis=_basis(self._data))
+        return self._page(
+            "report.html",
+            table=table,
+            basis=_basis(self._data),
+            side_by_side=side_by_side(self._data["samples"], self._outcome),
+        )
 
     def _lines(self) -> list[str]:
         data = self._data
         outcome = self._outcome
         lines = [*wrap(data["headline"]), *wrap(_basis(data))]
-        rows = "later" if data["measured_on"] == "later rows" else "new"
-        lines += ["", f"On {rows} target rows, with 95% intervals"]
+        lines += ["", f"On {_MEASURED_ON[data['measured_on']]}, with 95% intervals"]
         lines += (
             _metric_lines(data, outcome)
-            if data["baselines"]
+            if data["measured_rows"]
             else ["  There are too few true labels to measure anything."]
         )
         sure = takewhile(lambda entry: entry["loss_added"]["low"] > 0, data["importance"])
@@ -83,7 +96,10 @@ class Report(Document):
         return [
             *lines,
             *list_lines("Sources and proxies, the best first", _source_items(data, outcome)),
-            *list_lines("Transfer map", cells if data["sources"] else []),
+            *list_lines(
+                "Transfer map", cells if data["sources"] and data["target_rows"] else []
+            ),
+            *_sample_lines(data, outcome),
             *subgroup_lines(data, outcome),
             *reading_lines(data),
             *join_lines(data["joined"]),
@@ -107,7 +123,19 @@ def _table(data: dict[str, Any], outcome: Outcome) -> Figures:
             for model, metrics in models.items()
         }
     titled = {title: models[name] for name, title in names.items() if name in models}
-    return metric_table(titled, outcome)
+    if data["measured_on"] == "source rows" and data["sources"][1:]:
+        titled = {each["name"]: each["metrics"] for each in data["sources"] if each["metrics"]}
+    return metric_table(titled, outcome, data["leading_metrics"])
+
+
+def _sample_lines(data: dict[str, Any], outcome: Outcome) -> list[str]:
+    if len(data["samples"]) < 2:
+        return []
+    rows = side_by_side(data["samples"][:_MOST_SAMPLES], outcome)
+    places = {entry["column"]: place for place, entry in enumerate(data["importance"])}
+    columns = {name for sample in data["samples"] for name in sample["columns"]}
+    rows.sort(key=lambda row: places.get(row[0], len(places)) if row[0] in columns else -1)
+    return ["", "The samples", *table_lines(rows[:_MOST_DESCRIBED])]
 
 
 def _basis(data: dict[str, Any]) -> str:
@@ -115,7 +143,7 @@ def _basis(data: dict[str, Any]) -> str:
     line = f"{data['target_rows']:,} true labels"
     if data["effective_rows"] < _NEARLY_ALL * data["target_rows"]:
         line += f" (worth {data['effective_rows']:,.0f} independent ones)"
-    if data["positive_rows"] is not None:
+    if data["positive_rows"] is not None and data["target_rows"]:
         n_positive = data["positive_rows"]
         name = data["positive_class"]
         line += f", of which {n_positive:,} are the positive class {name!r}"
@@ -127,15 +155,19 @@ def _basis(data: dict[str, Any]) -> str:
 
 def _metric_lines(data: dict[str, Any], outcome: Outcome) -> list[str]:
     table = _table(data, outcome)
-    (ours,) = metric_table({"": data["metrics"]}, outcome).values()
-    shown = list(table["This model"])[:_N_COMPARED]
+    (ours,) = metric_table({"": data["metrics"]}, outcome, data["leading_metrics"]).values()
+    lines = [f"  {name:<18}{value:>9}  {ends}" for name, (value, ends) in ours.items()]
+    if len(table) < 2:
+        return lines
+    shown = list(next(iter(table.values())))[:_N_COMPARED]
+    step = max(12, *(len(name) + 2 for name in shown))
     width = max(map(len, table)) + 2
     return [
-        *(f"  {name:<18}{value:>9}  {ends}" for name, (value, ends) in ours.items()),
+        *lines,
         "",
-        f"{'Compared with':<{width + 2}}" + "".join(f"{name:>12}" for name in shown),
+        f"{'Compared with':<{width + 2}}" + "".join(f"{name:>{step}}" for name in shown),
         *(
-            f"  {model:<{width}}" + "".join(f"{row[name][0]:>12}" for name in shown)
+            f"  {model:<{width}}" + "".join(f"{row[name][0]:>{step}}" for name in shown)
             for model, row in table.items()
         ),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._data.features import Feature
 from .._inference.bins import blur, merge_small
-from .._inference.intervals import ENDS
+from .._inference.intervals import ENDS, Interval, unknown
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, count_groups, smooth_quantiles
 from .._outcomes import Outcome, Predictions
@@ -31,17 +31,42 @@ def summarize_subgroups(feature: Feature, codes: np.ndarray, p: Predictions) -> 
         "names": tuple(names[part] for part in kept),
         "rows": np.bincount(parts)[kept],
         "levels": found,
+        "metrics": {
+            name: _measure(name, [p.take(parts == part) for part in kept])
+            for name in outcome.subgroup_metrics
+        },
+        "threshold": outcome.decision["threshold"],
     }
 
 
 def describe_subgroups(summary: dict[str, Any], outcome: Outcome) -> list[dict[str, Any]]:
     """An entry for each subgroup and, of several classes, for each class."""
-    parts = zip(summary["names"], summary["rows"].tolist(), summary["levels"], strict=True)
+    is_moved = summary.get("threshold") != outcome.decision["threshold"]
+    measured = {
+        name: ends
+        for name, ends in summary.get("metrics", {}).items()
+        if not (is_moved and outcome.metrics[name].needs_threshold)
+    }
+
+    def metrics(place: int) -> dict[str, Interval]:
+        found = {name: ends[place].tolist() for name, ends in measured.items()}
+        return {
+            name: unknown() if np.isnan(ends[0]) else dict(zip(ENDS, ends, strict=True))
+            for name, ends in found.items()
+        }
+
     return [
-        {"value": name, "rows": n_rows, **entry}
-        for name, n_rows, found in parts
-        for entry in describe_levels(found, outcome)
+        {"value": name, "rows": int(summary["rows"][place]), **entry, "metrics": metrics(place)}
+        for place, name in enumerate(summary["names"])
+        for entry in describe_levels(summary["levels"][place], outcome)
     ]
+
+
+def _measure(name: str, subgroups: list[Predictions]) -> np.ndarray:
+    """The ends of each one's interval, rounded as its levels are."""
+    found = [p._replace(sample=p.sample.renumbered()).measure(name)[name] for p in subgroups]
+    ends = np.array([[each[end] for end in ENDS] for each in found], float)
+    return blur(ends, subgroups[0].outcome.unit) if subgroups else ends
 
 
 def show(value: object) -> str:

@@ -35,6 +35,7 @@ def summarize(assessment: Assessment, by: str | None) -> dict[str, Any]:
         "measured_on": "later rows" if assessment.is_forward else "random folds",
         **performance(outcome, model),
         **_baselines(assessment),
+        "samples": _plain(assessment.samples),
         "labellers": _plain(tuple(ranking)),
         "readings": _plain(assessment.readings),
         "joined": describe_joins(assessment.joined, ["target_rows", "source_rows"]),
@@ -47,6 +48,7 @@ def summarize(assessment: Assessment, by: str | None) -> dict[str, Any]:
         "model": _plain(assessment.about | {"files": assessment.files}),
         "notes": list(assessment.notes),
     }
+    data |= _own_figures(assessment, data["sources"])
     lead = headline(data, outcome)
     return {"headline": " ".join(lead), "lead": lead} | data
 
@@ -96,6 +98,22 @@ def _sources(
         }
         for (name, kind), size in sizes.items()
     ]
+
+
+def _own_figures(assessment: Assessment, sources: list[dict[str, Any]]) -> dict[str, Any]:
+    """A fit without a target has those of each source. The largest one's lead."""
+    summaries = assessment.own_figures
+    measured = {name: expand(each, assessment.outcome)[0] for name, each in summaries.items()}
+    found = {"sources": [each | {"metrics": measured.get(each["name"])} for each in sources]}
+    if not summaries:
+        return found
+    largest = max(summaries, key=assessment.source_rows.__getitem__)
+    return found | {
+        "metrics": measured[largest],
+        "leading_metrics": list(summaries[largest]["leading"]),
+        "measured_rows": summaries[largest]["rows"],
+        "measured_on": "source rows",
+    }
 
 
 def _baselines(assessment: Assessment) -> dict[str, Any]:

@@ -21,6 +21,9 @@ _CHECK_NAMES = {
     "time": "worse predictions on later dates",
     "drift": "columns that are distributed unlike the target's",
     "unusual values": "values unlike any of the fit",
+    "no ranking": "predictions that rank no better than chance",
+    "loses to a constant": "a higher loss than a constant has",
+    "off in level": "predictions that are off by a quarter",
     "worse": "a higher loss than the report expected",
     "miscalibrated": "predictions that are too high or too low overall",
 }
@@ -33,12 +36,14 @@ LOSS_STYLE = decimals(3)
 Figures = dict[str, dict[str, tuple[str, str]]]  # by model, and then by metric
 
 
-def metric_table(models: Mapping[str, Mapping[str, Interval]], outcome: Outcome) -> Figures:
+def metric_table(
+    models: Mapping[str, Mapping[str, Interval]], outcome: Outcome, order: Sequence[str]
+) -> Figures:
     """Each model's figures, under their display names."""
     return {
         title: {
-            metric.title: figure(found[key], metric.style)
-            for key, metric in outcome.metrics.items()
+            outcome.metrics[key].title: figure(found[key], outcome.metrics[key].style)
+            for key in order
             if key in found
         }
         for title, found in models.items()
@@ -111,12 +116,21 @@ def list_lines(title: str, items: Sequence[str], most: int = _MOST_ITEMS) -> lis
     return ["", title, *(line for lines in wrapped for line in lines)] if items else []
 
 
+def subgroup_metric(data: Mapping[str, Any]) -> str | None:
+    """The main one that subgroups have."""
+    known = data["subgroups"][0]["metrics"] if data["subgroups"] else ()
+    return next((name for name in data["leading_metrics"] if name in known), None)
+
+
 def subgroup_lines(data: Mapping[str, Any], outcome: Outcome) -> list[str]:
     def describe(entry: dict[str, Any]) -> str:
         name = f", {entry['class']}" if len(outcome.shown) > 1 else ""
         observed = in_brackets(*figure(entry["observed"], outcome.words.level_style))
         expected = outcome.words.level_style(entry["expected"], 0)
         facts = f"observed {observed}, expected {expected}"
+        if key := subgroup_metric(data):
+            metric = outcome.metrics[key]
+            facts += f", {metric.name} {figure(entry['metrics'][key], metric.style)[0]}"
         return f"{entry['value']}{name}: {facts}, {entry['rows']:,} rows"
 
     return list_lines(f"By {data['by']}", [*map(describe, data["subgroups"])], 4 * _MOST_ITEMS)

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._comparison.inputs import read_by
+from .._data.features import Feature
 from .._inference.intervals import FOLD_WIDENING
+from .._inference.summaries import are_enough
 from .._labels.labeller import joint_opinion
 from .._outcomes import Predictions
 from .._target.fitting import TargetRows
@@ -14,7 +17,7 @@ from .._target.model import TransferModel
 from .._target.refitting import Fold, Refitter, cross_fit
 from . import ageing, findings
 from .assessment import Assessment, Finding, can_judge, can_measure
-from .baselines import constant, recalibrated
+from .baselines import condense, constant, recalibrated
 from .contributors import (
     Contributor,
     cheap_labels,
@@ -28,7 +31,8 @@ from .joins import about_joins
 from .leaks import about_leaks, about_stated_labels
 from .map_inputs import draw_map, judge_relevance
 from .new_levels import NewLevels, about_new_levels
-from .recording import Columns, Origin, describe_model, profiles_of, with_summaries
+from .recording import Columns, Origin, describe_model, with_summaries
+from .samples import describe_sample
 
 
 def assess_transfer(
@@ -51,7 +55,8 @@ def assess_transfer(
         relevance=judge_relevance(target, contributors),
         findings=tuple(finding for found in checks.values() for finding in found),
         checks=tuple(checks),
-        profiles=profiles_of(proxies, sample),
+        samples=_describe_samples(target, [f for f, _ in proxies]),
+        own_figures={} if sample.n_rows else _own_figures(target),
         joined=target.joined,
         absent=target.absent,
         time_columns=ageing.time_columns(target),
@@ -64,6 +69,31 @@ def assess_transfer(
     assessment = replace(assessment, cells=draw_map(target, contributors))
     only_ranks = [] if any(each.is_stated for each in target.labellers) else ["proxy"]
     return with_summaries(assessment, columns, only_ranks)
+
+
+def _describe_samples(target: TargetRows, proxies: list[Feature]) -> tuple[dict[str, Any], ...]:
+    sample = target.sample
+    sources = {name: scored.source for name, scored in target.sources.items()}
+    found = [
+        describe_sample(name, "source", read_by(each.encoder), each.outcome, each.levels)
+        for name, each in sources.items()
+    ]
+    if are_enough(sample.people):
+        levels = sample.average(sample.outcome.observed(sample.y))
+        features = [*read_by(target.encoder), *proxies]
+        found.insert(0, describe_sample("target", "target", features, sample.outcome, levels))
+    return tuple(each for each in found if each["outcome"] or each["columns"])
+
+
+def _own_figures(target: TargetRows) -> dict[str, Any]:
+    """How well each source predicts its own held-out labels, if of the model's kind."""
+    metrics = target.sample.outcome.metrics
+    return {
+        name: condense(name="", p=p, only_ranks=False)
+        | {"rows": len(p.means), "leading": tuple(p.outcome.leading_metrics(p.sample))}
+        for name, scored in target.sources.items()
+        if (p := scored.held_out) and p.outcome.metrics is metrics and can_measure(p.sample)
+    }
 
 
 def _readings(target: TargetRows) -> tuple[dict[str, Any], ...]:
@@ -212,5 +242,7 @@ def _check(
         checks |= about_joins(target.joined)
     large = [f for f in theirs if f.profile and f.profile.size >= findings.FEWEST_TO_COVER]
     if large and len(sample.y):
-        checks["uncovered"] = findings.about_coverage(columns, large, sample)
+        checks["uncovered"] = findings.about_coverage(
+            target.rows.table, encoder.features, large, sample
+        )
     return checks

@@ -10,10 +10,11 @@ from joblib import effective_n_jobs
 from .._data.encoder import Encoder, Rows
 from .._data.scaling import Scaler
 from .._inference.glm import fit_glm
+from .._inference.intervals import FOLD_WIDENING
 from .._learners.boosting import Boosted, binned, boost
 from .._learners.stacking import fit_stack
 from .._learners.trees import Booster
-from .._outcomes import Sample
+from .._outcomes import Predictions, Sample
 from .._threads import map_chunks, map_threads
 from .blend import Blend, Learners
 from .folds import Folds, average, mean_loss
@@ -40,8 +41,8 @@ Retrain = Callable[[Boosted, np.ndarray], Boosted]  # from a pilot and its held-
 
 def fit_blend(
     encoder: Encoder, rows: Rows, folds: Folds, seed: int, retrain: Retrain | None = None
-) -> Blend:
-    """Each learner is fitted on each fold, and averaged.
+) -> tuple[Blend, Predictions]:
+    """Each learner is fitted on each fold, and averaged. Also gives the held-out predictions.
 
     `retrain` replaces the booster with one that has seen more rows than are here.
     """
@@ -59,9 +60,11 @@ def fit_blend(
         weights = 0 * weights
     importance = belief * np.r_[shares, np.full(len(encoder.wide), 1e-9)]
     calibration = _calibrate(intercept, weights @ scores, held)
-    return Blend(
+    blend = Blend(
         learners, weights, knots=_KNOTS, calibration=calibration, importance=importance
     )
+    means = held.outcome.confine(held.outcome.mean(intercept + weights @ scores))
+    return blend, Predictions(means, held, FOLD_WIDENING)
 
 
 def booster_settings(sample: Sample, n_rows: int, seed: int) -> dict[str, Any]:

@@ -31,7 +31,7 @@ from .._learners.boosting import (
     tiny_columns,
     with_logs,
 )
-from .._outcomes import N_FOLDS, Sample
+from .._outcomes import N_FOLDS, Predictions, Sample
 from .._samples import Given, Samples
 from .._strings import id_key
 from .blend import Blend
@@ -151,7 +151,7 @@ class DaskLearner(Learner):
         matches = [Match(ours[0], n_equal).unless_coarse(), Match(names, n_named * (names > 0))]
         return [*matches, *by_sample], [features, self._names, *sampled]
 
-    def fit(self, sample: Sample, overlap: Overlap, part: int) -> Blend:
+    def fit(self, sample: Sample, overlap: Overlap, part: int) -> tuple[Blend, Predictions]:
         seed = self.data.seed + part
         retrain = partial(self._boost, sample, overlap, part)
         folds = Folds.split(sample, N_FOLDS, seed, self.data.n_jobs)  # One fold will do.

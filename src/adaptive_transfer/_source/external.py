@@ -96,7 +96,7 @@ class ExternalLearner(Learner):
         read = [name for name in texts if name not in ids or _has_spaces(table, name)]
         return sorted({*super().uncoded, *read})
 
-    def fit(self, sample: Sample, overlap: Overlap, part: int) -> External:
+    def fit(self, sample: Sample, overlap: Overlap, part: int) -> tuple[External, None]:
         fresh = clone(self.estimator)
         seed = self.data.seed + part
         unseeded = [
@@ -112,7 +112,7 @@ class ExternalLearner(Learner):
         rows, weighting = _weighting(fresh, sample)
         X = _safe_indexing(external.input(self.rows), rows)
         fresh.fit(X, sample.outcome.estimator_labels(sample.y[rows]), **weighting)
-        return replace(external, places=fresh.classes_ if is_classifier(fresh) else None)
+        return replace(external, places=fresh.classes_ if is_classifier(fresh) else None), None
 
     def _reducer(self, sample: Sample, seed: int) -> TruncatedSVD | None:
         is_dense = all(isinstance(block, np.ndarray) for block in self.rows.blocks)

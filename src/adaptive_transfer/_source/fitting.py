@@ -12,7 +12,7 @@ from .._inference.summaries import FEWEST_ROWS, count_groups
 from .._labels.outcome import Received
 from .._labels.sources import SourceReader
 from .._learners.screening import useless_text
-from .._outcomes import N_FOLDS, Sample
+from .._outcomes import N_FOLDS, Predictions, Sample
 from .._samples import Samples
 from .blending import fit_blend
 from .folds import Folds
@@ -78,8 +78,13 @@ class Learner:
         target = self.encoder.encode_plain(table)
         return feature_keys(target, self.uncoded), feature_keys(self.rows, self.uncoded)
 
-    def fit(self, sample: Sample, overlap: Overlap, part: int) -> Scorer:
-        """Learn from `sample`, which holds out one `part` of the overlap."""
+    def fit(
+        self, sample: Sample, overlap: Overlap, part: int
+    ) -> tuple[Scorer, Predictions | None]:
+        """Learn from `sample`, which holds out one `part` of the overlap.
+
+        Also gives predictions of rows that it held out, if it did.
+        """
         seed = self.data.seed + part
         folds = Folds.split(sample, overlap.n_parts, seed, self.data.n_jobs)
         return fit_blend(self.encoder, self.rows, folds, seed)
@@ -103,6 +108,7 @@ class ScoredSource:
     rescaled: tuple[str, ...] = ()  # columns that seem to be in other units
     audited: Audited | None = None
     excerpt: tuple[Rows, Sample] | None = None  # some of its rows, for the report's checks
+    held_out: Predictions | None = None  # of its own labels
 
     @classmethod
     def apart(
@@ -134,10 +140,16 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
                 f"The source {name!r} is too small. It needs at least two rows, of "
                 "different groups, that are not also target rows."
             )
-        scorers.append(learner.fit(rest, overlap, part))
-    source = Source(name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows)
+        scorer, held_out = learner.fit(rest, overlap, part)
+        scorers.append(scorer)
+    levels = sample.average(sample.outcome.observed(sample.y))
+    source = Source(
+        name, sample.outcome, learner.encoder, tuple(scorers), learner.n_rows, levels=levels
+    )
     scores = source.scores(samples.target.table, learner.data.n_jobs, target_parts)
-    scored = ScoredSource(source, scores, target_parts, excerpt=_excerpt(learner))
+    scored = ScoredSource(
+        source, scores, target_parts, excerpt=_excerpt(learner), held_out=held_out
+    )
     if not len(target_parts) or np.mean(target_parts >= 0) <= _MOSTLY:
         return scored
     audited = Audited(
@@ -159,7 +171,7 @@ def cross_score(learner: Learner, n_parts: int) -> tuple[np.ndarray, np.ndarray]
     for part in range(n_parts):
         held = np.flatnonzero(parts[sample.groups] == part)
         folds = Folds.split(sample.without(held), N_FOLDS, seed + part, n_jobs)  # One will do.
-        blend = fit_blend(learner.encoder, learner.rows, folds, seed + part)
+        blend, _ = fit_blend(learner.encoder, learner.rows, folds, seed + part)
         scores[held] = blend.scores(learner.rows.take(held), n_jobs)[:, 0]
         importances.append(blend.importance)
     return scores, np.mean(importances, axis=0)

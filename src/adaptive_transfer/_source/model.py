@@ -31,6 +31,7 @@ class Source:
     scorers: tuple[Scorer, ...]
     n_rows: int
     blanked: tuple[str, ...] = ()  # columns that the target lacks, or has in other units
+    levels: np.ndarray | None = None  # the share of each class in its labels, or their mean
 
     @property
     def columns(self) -> dict[str, Kind]:

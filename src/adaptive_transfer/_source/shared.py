@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._comparison.units import mismatched_columns
 from .._data.encoder import Encoder, Rows
 from .._data.roles import Labelled
 from .._data.table import Table, kind_of
-from .._data.units import mismatched_columns
 from .._people.fingerprint import Fingerprint
 from .._samples import Samples
 from .._strings import fold

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._comparison.units import explain, mismatched_columns
 from .._data.encoder import SOURCE_ONLY
 from .._data.roles import Labelled, Roles, find_roles
 from .._data.table import Table
-from .._data.units import explain, mismatched_columns
 from .._people.belonging import id_columns
 from .._samples import Samples, Tables
 from .._warnings import warn

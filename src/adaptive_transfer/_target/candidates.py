@@ -16,6 +16,7 @@ from .._outcomes import Opinion, Outcome, Sample
 from .correction import Basis, Corrector, Prior, WideSpan
 from .mixture import Candidate, Mixture, Terms, expand
 from .posterior import TreeLikelihood
+from .totals import marked_groups, with_group, with_total
 from .translation import Translation
 from .tree import AveragedTree
 
@@ -26,8 +27,7 @@ _ROUNDS_FROM_SCORE = 1.5  # of boosting, times the root of the sample's informat
 _ROUNDS_FROM_NOTHING = 2.5
 _FEWEST_ROUNDS = 10
 _MOST_ROUNDS = 150
-_PLENTY = 500  # labels, which settle half of the total
-_LEVEL_STEPS = 3
+
 
 # Where a candidate's score starts: the source's own, the transfer tree's, the source's
 # once the target has set its sign and level, or the target's baseline.
@@ -137,6 +137,7 @@ class CandidateFitter:
         self.splits = Splits.propose(
             codes, features, _SPLITS_PER_COLUMN, np.sqrt(informed), sample.people
         )
+        self.groups = marked_groups(self.splits)
         basis = Basis.learn(
             codes[sample.rows], sample.people[sample.rows], self.categorical, informed
         )
@@ -160,11 +161,17 @@ class CandidateFitter:
         mixture = replace(mixture, tree=tree)
         terms = mixture.terms(*inputs)
         starts = _starts(tree, terms, sample)
-        candidates = (self._add(s, starts[s.start], terms, sample) for s in self.specifications)
-        levelled, means = zip(
-            *(_adding_up(each, terms, sample) for each in candidates), strict=True
-        )
-        return CandidateFit(replace(mixture, candidates=levelled), np.array(means))
+        candidates = []
+        means = []
+        for specification in self.specifications:
+            candidate = self._add(specification, starts[specification.start], terms, sample)
+            scores = candidate.scores(terms)
+            if isinstance(specification.addition, Prior) and specification.addition.linear:
+                candidate, scores = with_group(candidate, scores, self.groups, sample)
+            candidate, scores = with_total(candidate, scores, sample)
+            candidates.append(candidate)
+            means.append(sample.outcome.confine(sample.outcome.mean(scores)))
+        return CandidateFit(replace(mixture, candidates=tuple(candidates)), np.array(means))
 
     def _add(
         self, specification: Specification, start: Candidate, terms: Terms, sample: Sample
@@ -205,25 +212,6 @@ def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:
     """The mean of the opinions, which is the last direction. It needs no target rows."""
     last = np.eye(n_opinions + (n_opinions != 1))[-1]
     return Candidate(SPECIFICATIONS[0].name, np.zeros(outcome.n_heads), last, as_stated=True)
-
-
-def _adding_up(
-    candidate: Candidate, terms: Terms, sample: Sample
-) -> tuple[Candidate, np.ndarray]:
-    """Moved so that, with plenty of labels, its means have their total. Also gives the means.
-
-    A heavy tail is so noisy that no loss would insist on that.
-    """
-    outcome = sample.outcome
-    scores = candidate.scores(terms)
-    share = 1 / (1 + (_PLENTY / sample.information) ** 2)
-    wanted = outcome.link(outcome.confine(sample.average(sample.response)))
-    shift = np.zeros(outcome.n_heads)
-    for _ in range(_LEVEL_STEPS):
-        means = outcome.confine(outcome.mean(scores + shift))
-        shift += wanted - outcome.link(sample.average(means))
-    means = outcome.confine(outcome.mean(scores + share * shift))
-    return replace(candidate, level=candidate.level + share * shift), means
 
 
 def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Candidate]:

@@ -115,6 +115,7 @@ def prepare_target(
     labellers: tuple[Labeller, ...] = ()
     if proxies and sample.n_rows:
         labellers = read_labellers(table, proxies, sample, sample, np.arange(table.n_rows))
+    labellers = tuple(labeller.profiled(table, sample) for labeller in labellers)
     for labeller in labellers:
         warn_of_abstentions(labeller.name, abstentions(labeller.features, table))
     return TargetRows(

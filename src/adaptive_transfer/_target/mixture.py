@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.encoder import Rows
+from .._data.partition import Condition
 from .._data.wide import side_by_side
 from .._inference.glm import combine
 from .._learners.trees import Booster
@@ -43,6 +44,8 @@ class Candidate:
     coefficients: np.ndarray | None = None
     wide_coefficients: np.ndarray | None = None
     booster: Booster | None = None
+    group: Condition | None = None  # that has a level of its own
+    group_level: np.ndarray | None = None
 
     def scores(self, terms: Terms) -> np.ndarray:
         read = terms.stated if self.as_stated else terms.translated
@@ -55,6 +58,8 @@ class Candidate:
             scores += combine(terms.wide, self.wide_coefficients)
         if self.booster:
             scores += self.booster.scores(self.booster_input(terms))
+        if self.group:
+            scores[self.group.holds(terms.codes)] += self.group_level
         return scores
 
     def booster_input(self, terms: Terms) -> np.ndarray:
@@ -81,13 +86,13 @@ class Mixture:
             if self.basis:
                 blocks = expand(self.basis, some.codes, heard, self.outcome)
                 expansion = np.hstack(blocks, dtype=self.basis.landmarks.dtype)
-            each = self.candidate_means(self.terms(some, heard, expansion))
+            each = self._candidate_means(self.terms(some, heard, expansion))
             # In turn, so that a row is rounded the same way in a batch of any size.
             return np.asarray(sum(map(np.multiply, self.weights, each)))
 
         return np.vstack(map_chunks(mix, len(rows.codes), n_jobs, _CHUNK_ROWS))
 
-    def candidate_means(self, terms: Terms) -> np.ndarray:
+    def _candidate_means(self, terms: Terms) -> np.ndarray:
         """(n_candidates, n_rows, n_heads)"""
         scores = np.array([candidate.scores(terms) for candidate in self.candidates])
         return self.outcome.confine(self.outcome.mean(scores))

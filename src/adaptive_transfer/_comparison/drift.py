@@ -52,41 +52,10 @@ def compare(feature: Feature, profile: Profile, codes: np.ndarray, sizes: Sizes)
     return best._replace(p_value=min(len(found) * best.p_value, 1.0))
 
 
-def restore(feature: Feature, profile: Profile, codes: np.ndarray) -> np.ndarray:
-    """Values with the profile's distribution, as near to the rows' own as may be."""
-    random = np.random.default_rng(0)
-    absent = np.isnan(codes)
-    if feature.kind == "category":
-        restored = _restore_levels(profile.values, codes, random)
-    else:
-        ranks = random.random(len(codes))
-        order = np.lexsort((ranks[~absent], codes[~absent]))  # Ties are broken at random.
-        ranks[np.flatnonzero(~absent)[order]] = (np.arange(len(order)) + 0.5) / max(
-            len(order), 1
-        )
-        restored = profile.values[np.round(ranks * (len(profile.values) - 1)).astype(np.int64)]
-    n_gaps = round(profile.gap_share * len(codes))
-    gaps = np.lexsort((random.random(len(codes)), ~absent))[:n_gaps]  # Present gaps come first.
-    if feature.kind == "category":  # A level that no model knows stands for the rare ones.
-        restored = np.array([*feature.levels, "\0"], object)[restored]
-    restored[gaps] = None if feature.kind == "category" else np.nan
-    return restored
-
-
-def _restore_levels(
-    shares: np.ndarray, codes: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    """Rows move only from levels that have grown, and from gaps, to those that have shrunk."""
-    levels = np.nan_to_num(codes, nan=len(shares)).astype(np.int64)
-    now = np.bincount(levels, minlength=len(shares) + 1) / len(codes)
-    moves = random.random(len(codes)) * now[levels] >= np.append(shares, 0)[levels]
-    lacking = np.maximum(shares - now[:-1], 0) + 1e-12
-    levels[moves] = random.choice(len(shares), moves.sum(), p=lacking / lacking.sum())
-    return levels
-
-
 def _numbers(quantiles: np.ndarray, values: np.ndarray, sizes: Sizes) -> list[Difference]:
     """Wilcoxon's test for a shift, and Kolmogorov and Smirnov's for any other change."""
+    # To the digits of a float32, in which a file may have kept the same values.
+    quantiles, values = (_narrowed(each) for each in (quantiles, values))
     ours = np.sort(values)
     pooled = np.union1d(quantiles, values)
     old, new = (
@@ -115,6 +84,11 @@ def _numbers(quantiles: np.ndarray, values: np.ndarray, sizes: Sizes) -> list[Di
     if medians[0] == medians[1]:
         return [tail._replace(p_value=p_value), tail]
     return [Difference(p_value, "median", *medians, is_share=False), tail]
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(fractions.astype(np.float32).astype(float), exponents)
 
 
 def _levels(

@@ -1,13 +1,14 @@
-"""Spotting columns that are on different scales in the two samples."""
+"""Spotting columns that are on different scales in two samples."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from .._data.table import kind_of
 from .._strings import listed
-from .table import kind_of
 
 _MOST_ROWS_READ = 5_000
+_FEWEST_VALUES = 10
 
 
 def mismatched_columns(
@@ -21,8 +22,7 @@ def mismatched_columns(
     for name in target.keys() & source.keys():
         both = [target[name], source[name]]
         if all(kind_of(column) == "number" for column in both):
-            both = [column[:: len(column) // _MOST_ROWS_READ + 1] for column in both]
-            ours, theirs = (column[np.isfinite(column)] for column in both)
+            ours, theirs = map(_some, both)
             if _has_a_scale(ours) and _has_a_scale(theirs):
                 pairs[name] = (ours, theirs)
     # A scaler leaves a mark on every column. If only X bears it, all are suspect.
@@ -30,6 +30,13 @@ def mismatched_columns(
     if rescaled and 2 * sum(_differs(*pair) for pair in pairs.values()) > len(pairs):
         return sorted(pairs)
     return sorted(name for name, pair in pairs.items() if _is_far_apart(*pair))
+
+
+def in_other_units(values: np.ndarray, quantiles: np.ndarray) -> bool:
+    if len(values) < _FEWEST_VALUES:
+        return False
+    values = _some(values)
+    return _has_a_scale(values) and _has_a_scale(quantiles) and _is_far_apart(values, quantiles)
 
 
 def explain(names: list[str]) -> str:
@@ -41,10 +48,17 @@ def explain(names: list[str]) -> str:
     )
 
 
+def _some(values: np.ndarray) -> np.ndarray:
+    values = values[:: len(values) // _MOST_ROWS_READ + 1]
+    return values[np.isfinite(values)]
+
+
 def _has_a_scale(values: np.ndarray) -> bool:
     """A column of mostly one value tends to have wild tails, so it needs more to go on."""
     counts = np.unique(values, return_counts=True)[1]
-    return len(counts) >= (30 if counts.max(initial=0) > 0.8 * len(values) else 10)
+    return len(counts) >= _FEWEST_VALUES * (
+        3 if counts.max(initial=0) > 0.8 * len(values) else 1
+    )
 
 
 def _is_rescaled(values: np.ndarray) -> bool:

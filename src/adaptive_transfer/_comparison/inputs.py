@@ -1,0 +1,78 @@
+"""A model's inputs, each with the summaries that its fit left."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._data.features import Feature
+from .._data.table import Table
+from .._inference.summaries import Profile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gauge(Feature):
+    """A text or a vector as one number: how like those of the fit it is."""
+
+    wide: Any
+
+    def read(self, table: Table, role: str) -> np.ndarray:
+        return self.wide.likeness(table, role)
+
+
+class Summary(NamedTuple):
+    """A column as one sample read it."""
+
+    feature: Feature
+    profile: Profile
+
+
+class Input(NamedTuple):
+    """New rows should be like the last summary's, and may be like any."""
+
+    name: str
+    summaries: list[Summary]
+
+    @property
+    def kind(self) -> str:
+        return self.summaries[-1].feature.kind
+
+    @property
+    def size(self) -> float:
+        return max(profile.size for _, profile in self.summaries)
+
+
+def inputs_of(model: Any, profiles: Mapping[str, Profile] | None = None) -> list[Input]:
+    """The target's summaries come last, or else the largest source's.
+
+    `profiles` stand in for those of the target's features.
+    """
+    sources = sorted(model.sources, key=lambda source: source.n_rows)
+    theirs = [
+        f for source in sources for f in read_by(source.encoder) if f.name in source.columns
+    ]
+    proxies = [feature for labeller in model.labellers for feature in labeller.features]
+    ours = [
+        replace(feature, profile=profiles[feature.name])
+        if profiles and feature.name in profiles
+        else feature
+        for feature in (*read_by(model.encoder), *proxies)
+    ]
+    return gather([*theirs, *ours])
+
+
+def gather(features: Iterable[Feature]) -> list[Input]:
+    summaries: dict[str, list[Summary]] = {}
+    for feature in features:
+        if feature.profile:
+            summaries.setdefault(feature.name, []).append(Summary(feature, feature.profile))
+    return [
+        Input(name, [each for each in found if each.feature.kind == found[-1].feature.kind])
+        for name, found in summaries.items()
+    ]
+
+
+def read_by(encoder: Any) -> list[Feature]:
+    gauges = [Gauge(f.name, f.kind, profile=f.profile, wide=f) for f in encoder.wide]
+    return [*encoder.features, *gauges]

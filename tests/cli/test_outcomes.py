@@ -137,11 +137,13 @@ def test_an_option_for_one_value_is_not_overruled_in_silence(atl, capfd):
 def test_predict_warns_of_odd_values_and_of_a_threshold_that_no_row_reaches(atl):
     target, _ = write(datasets.audit(), 600, 100)
     atl(FIT)
-    target.assign(income=target.income.mask(target.index < 3, -999)).to_csv(
+    target.assign(share_deducted=target.share_deducted.mask(target.index < 3, -999)).to_csv(
         "new.csv", index=False
     )
     said = atl("predict m.atl new.csv --threshold 0.999").err
-    assert "'income' is far from every value of the fit in 3 rows" in said
+    assert "'share_deducted' is far from every value of the fit in 3 rows" in said
+    assert "threshold" not in said  # The values may be its cause.
+    said = atl("predict m.atl t.csv --threshold 0.999").err
     assert "None of the 100 rows reaches the threshold of 0.999" in said
     assert not atl("predict m.atl t.csv --threshold 0.2").err
 

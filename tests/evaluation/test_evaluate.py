@@ -60,7 +60,8 @@ def test_other_changes_are_told_apart(model, new_patients):
     ]
     assert found(model.evaluate(X.assign(age=X.age.mask(X.index < 1, -999)))) == []
     scrambled = model.evaluate(X, np.random.default_rng(0).permutation(y))
-    assert (found(scrambled), scrambled.to_dict()["status"]) == ([("worse",)], "degraded")
+    assert found(scrambled) == [("no ranking",), ("loses to a constant",), ("worse",)]
+    assert scrambled.to_dict()["status"] == "degraded"
     assert ("miscalibrated",) in found(model.evaluate(X, np.full(600, "no")))
 
 

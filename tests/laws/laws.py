@@ -143,9 +143,9 @@ def a_file_describes_five_people_or_more(trial):
 
 
 def totals_add_up(trial):
-    """With plenty of labels, in a small group whose labels are extreme."""
+    """With plenty of labels, in a small group whose labels are extreme. New rows are of it."""
     case = trial.job.case(trial.world, trial.case.seed, n_true=600)
-    in_icu = case.table.index % 30 == 0
+    in_icu = (case.table.index % 30 == 0) | (case.table["part"] == "new")
     extreme = case.outcome.labels(np.full(1, 100.0))[0]
     labels = {name: case.table[name].mask(in_icu, extreme) for name in ["y", *case.cheap]}
     case = case.assign(icu=1 * in_icu, **labels)

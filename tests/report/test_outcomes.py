@@ -44,13 +44,11 @@ def test_classes_with_a_source_that_confuses_two_in_one_place():
     assert "Which classes does the model confuse?" in report.to_html()
 
 
-def test_the_map_says_where_classes_are_confused():
-    model = TransferClassifier(random_state=0).fit(**datasets.triage().sample(2000, 600, 0))
-    cells = model.report().to_dict()["cells"]
-    (old,) = (c for c in cells if c["conditions"][0]["operator"] == ">=")
-    assert old["conditions"][0]["feature"] == "age"
-    truths = {answer["says"]: answer["truths"][0]["class"] for answer in old["confusions"]}
-    assert truths["serious"] == "urgent"
+def test_the_map_of_several_classes_has_one_cell():
+    data = datasets.triage().sample(2000, 600, 0)
+    (cell,) = TransferClassifier(random_state=0).fit(**data).report().to_dict()["cells"]
+    assert (cell["conditions"], cell["relation"]) == ([], "follows")
+    assert sum(answer["rows"] for answer in cell["confusions"]) == 600
 
 
 def test_a_number_with_a_source_in_other_units_and_a_wild_value():

@@ -99,12 +99,13 @@ def test_with_too_few_labels_it_invents_nothing(kind, n_target):
     result = kind(random_state=0).fit(**datasets.one_cell().sample(300, n_target, 0)).report()
     data = json.loads(result.to_json())
     assert (data["verdict"], data["gain"]["estimate"]) == ("unclear", None)
-    assert data["metrics"]["error"]["estimate"] is None
+    assert data["measured_on"] == "source rows" or data["metrics"]["error"]["estimate"] is None
     assert [cell["threshold"] for cell in data["cells"]] == [None]
     assert data["relevance"] == "unclear"
     assert "leak" not in data["checks"]
-    assert "too few" in str(result)
-    assert "too few" in result.to_html()
+    reason = "no true labels" if data["measured_on"] == "source rows" else "too few"
+    assert reason in str(result)
+    assert reason in result.to_html()
 
 
 def test_the_work_is_done_once_and_only_on_demand(patients, monkeypatch):

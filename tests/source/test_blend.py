@@ -23,7 +23,9 @@ def test_a_blend_finds_what_any_of_its_learners_can(name):
     X, new = random.normal(size=(2, 3000, n_columns))
     sample = Sample.simple(of_classes(np.arange(2)), 1.0 * random.binomial(1, expit(logits(X))))
     encoder = Encoder.learn(as_table(X), sample, {})
-    blend = fit_blend(encoder, encoder.encode(as_table(X)), Folds.split(sample, 2, 0, None), 0)
+    blend, _ = fit_blend(
+        encoder, encoder.encode(as_table(X)), Folds.split(sample, 2, 0, None), 0
+    )
     scores = blend.scores(encoder.encode(as_table(new)), None)[:, 0, 0]
     # Only the neighbours can follow the waves, and their clusters blur them.
     tolerance = 0.12 if name == "slanted waves" else 0.07

@@ -27,7 +27,7 @@ class Memory:
 
 class Memorising(Learner):
     def fit(self, sample, overlap, part):
-        return Memory(self.rows.codes[sample.rows])
+        return Memory(self.rows.codes[sample.rows]), None
 
 
 @pytest.mark.parametrize(("n_audited", "n_scorers"), [(0, 1), (20, 1), (75, 3), (300, 5)])

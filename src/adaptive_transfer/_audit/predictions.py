@@ -34,9 +34,7 @@ def predict_each_row(
         importance=importance,
         seed=seed,
     )
-    folds = random_folds(
-        sample, seed, N_FOLDS if sample.information < _MANY_LABELS else _FEW_FOLDS
-    )
+    folds = random_folds(sample, N_FOLDS if sample.information < _MANY_LABELS else _FEW_FOLDS)
     sizes = np.array([sample.weights[fold.rows].sum() for fold in folds])
     shares = np.tile(sizes / sizes.sum(), (census.n_rows, 1))  # of each model in each row
     if census.n_rows > _MOST_AVERAGED_ROWS:

@@ -21,6 +21,7 @@ _SMALL_SAMPLE = 500  # rows, whose tails have shown so little that they get twic
 _PAST_AN_END = 0.1  # of the rows,
 _PAST_A_PERCENTILE = 0.3  # or where the fit has one row in a hundred
 _MOSTLY = 0.5
+_ROUNDING = 1e-6  # as to a float32
 _UNLIKELY = 1e-4
 
 
@@ -56,18 +57,21 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
         quantiles = np.array([profile.values for _, profile in column.summaries])
         if all(in_other_units(codes, each) for each in quantiles):
             yield Oddity("units", unseen, _MOSTLY), ~np.isnan(codes)
-        yield from _outside(codes, quantiles, unseen, _are_far(column, codes))
+        are_far = _are_far(column, codes)
+        are_codes = are_far & np.isin(codes, _CODES_FOR_MISSING) if are_far.any() else are_far
+        yield from _outside(np.where(are_codes, np.nan, codes), quantiles, unseen)
+        yield Oddity("far", unseen, is_plain=True), are_far
 
 
 def date_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndarray]]:
     """For rows that should be of the same time as the fit's."""
     codes = column.summaries[-1].feature.read(table, "X")
     quantiles = np.array([profile.values for _, profile in column.summaries])
-    return _outside(codes, quantiles, 3 / column.size, np.zeros(len(codes), bool))
+    return _outside(codes, quantiles, 3 / column.size)
 
 
 def _outside(
-    codes: np.ndarray, quantiles: np.ndarray, unseen: float, are_far: np.ndarray
+    codes: np.ndarray, quantiles: np.ndarray, unseen: float
 ) -> Iterator[tuple[Oddity, np.ndarray]]:
     """Past the ends or, since a few wild rows stretch those, far into the tails."""
     for side in (-1, 1):
@@ -78,9 +82,8 @@ def _outside(
         ):
             yield (
                 Oddity("outside", usual, least, side=side, edge=side * edge),
-                side * codes > edge,
+                side * codes > edge + _ROUNDING * abs(edge),
             )
-    yield Oddity("far", unseen, is_plain=True), are_far
 
 
 def _are_new(column: Input, table: Table) -> np.ndarray:

@@ -29,7 +29,7 @@ _FAULTS = {
 }
 _CAUSES = {
     "changed": "The world has changed since the fit.",
-    "never good": "It was never good: its report showed the same.",
+    "never good": "Its report showed the same, so it was probably never good.",
     "unclear": "The fit had too few true labels to show whether it was ever good.",
 }
 

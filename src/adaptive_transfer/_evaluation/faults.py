@@ -90,7 +90,7 @@ def _level(p: Predictions, noise: np.ndarray) -> Check:
     observed = sample.average(p.observed)
     residuals = (p.observed - p.expected).T
     errors = np.array([_error(mean(each, sample, p.widening)) for each in residuals])
-    errors = np.maximum(errors, noise / np.sqrt(sample.size))
+    errors = np.maximum(errors, noise / np.sqrt(sample.size) * (observed < predicted))
     # A quarter of a mean near 0 is nothing, if values lie on both sides of it.
     spreads = np.array([sample.deviation(each) * (each.min() < 0) for each in p.observed.T])
     sizes = np.maximum(np.abs(predicted), spreads)

@@ -52,7 +52,9 @@ class Categorical(Outcome):
         return y
 
     def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
+        """In the order of first appearance, so that the classes' names change no fold."""
+        _, firsts, numbers = np.unique(y, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(firsts))[numbers]
 
     def confine(self, means: np.ndarray) -> np.ndarray:
         return means.clip(_SURE, 1 - _SURE)

@@ -76,7 +76,7 @@ _METRICS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Outcome):
-    """`y` is in the user's units. The response is standardised, and clipped to the limits."""
+    """`y` is in the user's units. The response is standardised, with wild values pulled in."""
 
     classes: np.ndarray = field(default_factory=lambda: np.zeros(0))
     centre: float  # 0 under the log link
@@ -85,6 +85,7 @@ class Number(Outcome):
     high: float
     log_link: bool
     least_noise: float = _LEAST_NOISE
+    tame: tuple[float, float] = (-np.inf, np.inf)  # what labels past the limits are taken for
 
     metrics = _METRICS
     loss_metrics = ("rmse",)
@@ -103,18 +104,22 @@ class Number(Outcome):
         """With the link and the range that some labels call for."""
         values, sampling = numbers
         low, high = find_limits(numbers)
-        tame = Numbers(values.clip(low, high), sampling)
-        centre = tame.mean
-        spread = tame.deviation if np.ptp(tame.values) else max(abs(centre), 1.0)
-        # In whole steps, since either may be one person's value.
-        low = centre - spread * np.ceil((centre - low) / spread)
-        high = centre + spread * np.ceil((high - centre) / spread)
-        if values.min() < 0:
-            return Number(centre=centre, size=spread, low=low, high=high, log_link=False)
-        skew = sampling.average(((tame.values - centre) / spread) ** 3)
-        if spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
-            return of_sizes(centre, _LEAST_MEAN * centre, high)
-        return Number(centre=centre, size=spread, low=max(low, 0), high=high, log_link=False)
+        within = values[(values >= low) & (values <= high)]
+        tamed = Numbers(values.clip(within.min(), within.max()), sampling)
+        centre = tamed.mean
+        spread = tamed.deviation if np.ptp(within) else max(abs(centre), 1.0)
+        # Outwards to whole steps, since each may be one person's value.
+        steps = (np.array([low, within.min(), within.max(), high]) - centre) / spread
+        low, least, most, high = (
+            centre + spread * np.sign(steps) * np.ceil(np.abs(steps))
+        ).tolist()
+        skew = sampling.average(((tamed.values - centre) / spread) ** 3)
+        if within.min() >= 0 and spread > _LEAST_VARIATION * centre and skew > _LEAST_SKEW:
+            return replace(of_sizes(centre, _LEAST_MEAN * centre, high), tame=(0.0, most))
+        low = max(low, 0) if within.min() >= 0 else low
+        return Number(
+            centre=centre, size=spread, low=low, high=high, log_link=False, tame=(least, most)
+        )
 
     def values(self, y: np.ndarray) -> np.ndarray:
         """The one place that looks inside the labels."""
@@ -125,7 +130,9 @@ class Number(Outcome):
         return (np.clip(values, self.low, self.high)[:, None] - self.centre) / self.size
 
     def response(self, y: np.ndarray) -> np.ndarray:
-        return self.standardise(self.values(y))
+        values = self.values(y)
+        is_wild = (values < self.low) | (values > self.high)
+        return self.standardise(np.where(is_wild, values.clip(*self.tame), values))
 
     def unclipped(self) -> Self:
         return replace(self, low=self.low if self.log_link else -np.inf, high=np.inf)
@@ -303,6 +310,8 @@ def of_numbers(numbers: Numbers, lent: Iterable[tuple[Outcome, Numbers]] = ()) -
             scaled = replace(theirs, least_noise=1.0)
         elif theirs.high - theirs.low > _MUCH_WIDER * (ours.high - ours.low):
             scaled = theirs
+        tame = min(ours.tame[0], theirs.tame[0]), max(ours.tame[1], theirs.tame[1])
+        scaled = replace(scaled, tame=tame)
         if not scaled.log_link:
             ours = replace(
                 scaled, low=min(ours.low, theirs.low), high=max(ours.high, theirs.high)

@@ -91,7 +91,7 @@ def rank_contributors(
         lambda one: _on_its_own(target, one, folds, splits)[rows], contributors, target.n_jobs
     )
     scores = outcome.link(outcome.confine(np.stack([*each, alone[rows]], axis=1)))
-    inner = random_folds(sample, target.seed)
+    inner = random_folds(sample)
 
     def stack(kept: np.ndarray) -> np.ndarray:
         usual = np.full(kept.shape[1], 1 / kept.shape[1])

@@ -93,7 +93,7 @@ def _read_text(block: Any, labels: np.ndarray, sample: Sample) -> np.ndarray:
     """Held-out scores from the n-grams that go most closely with the label."""
     present = (block > 0).astype(float)
     scores = np.zeros(labels.shape)
-    for rows, rest in random_folds(sample, 0):
+    for rows, rest in random_folds(sample):
         seen = present[rest.rows]
         centred = labels[rest.rows] - labels[rest.rows].mean(axis=0)
         shares = seen.mean(axis=0)[:, None]

@@ -102,7 +102,7 @@ def _mapped(target: TargetRows, contributor: Contributor) -> Mapped:
         )
     values = _own_values(target, contributor)
     if values is None or not np.ptp(scores):
-        scores = _taught_scores(contributor, sample, target.seed)
+        scores = _taught_scores(contributor, sample)
         return Mapped(contributor.name, scores, scores, "score", n_rows)
     # The fit may have turned the scores round, but the map must say that they were reversed.
     if (scores - scores.mean()) @ values < 0:
@@ -110,8 +110,8 @@ def _mapped(target: TargetRows, contributor: Contributor) -> Mapped:
     return Mapped(contributor.name, scores, values, "value", n_rows)
 
 
-def _taught_scores(contributor: Contributor, sample: Sample, seed: int) -> np.ndarray:
-    folds = random_folds(sample, seed)
+def _taught_scores(contributor: Contributor, sample: Sample) -> np.ndarray:
+    folds = random_folds(sample)
     scores = cross_fit(folds, lambda fold: translate(contributor.opinion, fold.rest)[fold.rows])
     return np.nan_to_num(scores[:, 0])
 

@@ -40,7 +40,7 @@ def about_new_levels(
     suspects = _suspects(target)
     for name, groups in suspects.items():
         regrouped = replace(sample, groups=groups, within_sites=sample.people)
-        folds = random_folds(regrouped, target.seed)
+        folds = random_folds(regrouped)
         altered = _with_new_level(table, name)
         means = predictor(target, model, refitter, folds)(altered, np.arange(table.n_rows))
         new = usual._replace(means=means, sample=regrouped)

@@ -70,7 +70,7 @@ def _measure(assessment: Assessment, fit: PaperFit) -> Assessment:
     sample = fit.sample
     source = fit.source
     chosen = fit.model.chosen
-    folds = random_folds(sample, fit.seed)
+    folds = random_folds(sample)
     everyone = np.arange(len(codes))
     nobody = source.without(np.ones(len(source.y), bool))
     predict = _hold_out(fit, folds, lambda rest: fit.choose(rest, nobody))

@@ -16,7 +16,6 @@ from .._outcomes import Opinion, Outcome, Sample
 from .correction import Basis, Corrector, Prior, WideSpan
 from .mixture import Candidate, Mixture, Terms, expand
 from .posterior import TreeLikelihood
-from .totals import marked_groups, with_group, with_total
 from .translation import Translation
 from .tree import AveragedTree
 
@@ -27,6 +26,8 @@ _ROUNDS_FROM_SCORE = 1.5  # of boosting, times the root of the sample's informat
 _ROUNDS_FROM_NOTHING = 2.5
 _FEWEST_ROUNDS = 10
 _MOST_ROUNDS = 150
+_PLENTY = 500  # labels, which settle half of the total
+_LEVEL_STEPS = 3
 
 
 # Where a candidate's score starts: the source's own, the transfer tree's, the source's
@@ -137,7 +138,6 @@ class CandidateFitter:
         self.splits = Splits.propose(
             codes, features, _SPLITS_PER_COLUMN, np.sqrt(informed), sample.people
         )
-        self.groups = marked_groups(self.splits)
         basis = Basis.learn(
             codes[sample.rows], sample.people[sample.rows], self.categorical, informed
         )
@@ -165,10 +165,7 @@ class CandidateFitter:
         means = []
         for specification in self.specifications:
             candidate = self._add(specification, starts[specification.start], terms, sample)
-            scores = candidate.scores(terms)
-            if isinstance(specification.addition, Prior) and specification.addition.linear:
-                candidate, scores = with_group(candidate, scores, self.groups, sample)
-            candidate, scores = with_total(candidate, scores, sample)
+            candidate, scores = _with_total(candidate, candidate.scores(terms), sample)
             candidates.append(candidate)
             means.append(sample.outcome.confine(sample.outcome.mean(scores)))
         return CandidateFit(replace(mixture, candidates=tuple(candidates)), np.array(means))
@@ -212,6 +209,23 @@ def source_as_it_is(outcome: Outcome, n_opinions: int) -> Candidate:
     """The mean of the opinions, which is the last direction. It needs no target rows."""
     last = np.eye(n_opinions + (n_opinions != 1))[-1]
     return Candidate(SPECIFICATIONS[0].name, np.zeros(outcome.n_heads), last, as_stated=True)
+
+
+def _with_total(
+    candidate: Candidate, scores: np.ndarray, sample: Sample
+) -> tuple[Candidate, np.ndarray]:
+    """Moved so that, with plenty of labels, its means have their total.
+
+    A heavy tail is so noisy that no loss would insist on that.
+    """
+    outcome = sample.outcome
+    wanted = outcome.link(outcome.confine(sample.average(sample.response)))
+    shift = np.zeros(outcome.n_heads)
+    for _ in range(_LEVEL_STEPS):
+        means = outcome.confine(outcome.mean(scores + shift))
+        shift += wanted - outcome.link(sample.average(means))
+    shift /= 1 + (_PLENTY / sample.information) ** 2
+    return replace(candidate, level=candidate.level + shift), scores + shift
 
 
 def _starts(tree: AveragedTree, terms: Terms, sample: Sample) -> dict[Start, Candidate]:

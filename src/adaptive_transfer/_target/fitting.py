@@ -100,7 +100,7 @@ class TargetRows:
             importance=importance / max(importance.sum(), 1),
             seed=self.seed,
         )
-        return Refitter(fitter, random_folds(self.sample, self.seed), self.n_jobs, cross_fitted)
+        return Refitter(fitter, random_folds(self.sample), self.n_jobs, cross_fitted)
 
 
 def prepare_target(

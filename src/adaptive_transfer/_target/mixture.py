@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._data.encoder import Rows
-from .._data.partition import Condition
 from .._data.wide import side_by_side
 from .._inference.glm import combine
 from .._learners.trees import Booster
@@ -44,8 +43,6 @@ class Candidate:
     coefficients: np.ndarray | None = None
     wide_coefficients: np.ndarray | None = None
     booster: Booster | None = None
-    group: Condition | None = None  # that has a level of its own
-    group_level: np.ndarray | None = None
 
     def scores(self, terms: Terms) -> np.ndarray:
         read = terms.stated if self.as_stated else terms.translated
@@ -58,8 +55,6 @@ class Candidate:
             scores += combine(terms.wide, self.wide_coefficients)
         if self.booster:
             scores += self.booster.scores(self.booster_input(terms))
-        if self.group:
-            scores[self.group.holds(terms.codes)] += self.group_level
         return scores
 
     def booster_input(self, terms: Terms) -> np.ndarray:

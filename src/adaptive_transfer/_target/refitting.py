@@ -27,8 +27,9 @@ class Fold(NamedTuple):
     rest: Sample
 
 
-def random_folds(sample: Sample, seed: int, n_folds: int = N_FOLDS) -> list[Fold]:
-    return [Fold(rows, sample.apart_from(rows)) for rows in sample.folds(n_folds, seed)]
+def random_folds(sample: Sample, n_folds: int = N_FOLDS) -> list[Fold]:
+    """The same under every seed, so that no seed can be picked for its verdict."""
+    return [Fold(rows, sample.apart_from(rows)) for rows in sample.folds(n_folds, seed=0)]
 
 
 def rows_of(folds: Sequence[Fold]) -> np.ndarray:
@@ -123,7 +124,7 @@ class Refitter:
         ):
             return inner
         # Among a few sites, one may be all that is left.
-        return random_folds(replace(fold.rest, groups=fold.rest.people), self._fitter.seed)
+        return random_folds(replace(fold.rest, groups=fold.rest.people))
 
     def _cross_fit(self, folds: Sequence[Fold]) -> np.ndarray:
         """Each fold's means from the fit that went without it."""

@@ -64,7 +64,10 @@ class Comparison:
         """Those that ordinary rows would not show: one for a column's gaps, and one more."""
         found: dict[tuple[str, bool], Change] = {}
         for change in self._changes.values():
-            if change.oddity.is_plain or self.is_beyond_chance(change):
+            is_plain = (
+                change.oddity.is_plain and change.n_rows >= change.oddity.least * self.n_rows
+            )
+            if is_plain or self.is_beyond_chance(change):
                 found.setdefault((change.column.name, change.oddity.kind == "blank"), change)
         return list(found.values())
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import bdtrc
 
 from .._data.table import Table
-from .._inference.summaries import FEWEST_ROWS
 from .inputs import Gauge, Input
 from .units import in_other_units
 
@@ -29,7 +28,7 @@ class Oddity(NamedTuple):
     kind: Kind
     usual: float  # the share of ordinary rows that may have it
     least: float = 0.0  # the share from which it is worth naming
-    is_plain: bool = False  # whether it is wrong in a single row
+    is_plain: bool = False  # whether it is wrong however few the rows are
     side: int = 0  # of the edge,
     edge: float = 0.0  # past which values lie
 
@@ -51,8 +50,9 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
         yield Oddity("unfamiliar", unseen, is_plain=column.kind == "text"), codes < lowest / 4
     elif column.kind == "category":
         usual = column.summaries[-1].profile.values[-1] + unseen  # Rare levels were not kept.
-        is_plain = usual < 0.01 and table.n_rows < FEWEST_ROWS
-        yield Oddity("new level", usual, is_plain=is_plain), _are_new(column, table)
+        are_new = _are_new(column, table)
+        yield Oddity("new level", usual), are_new
+        yield Oddity("new level", usual, least=1.0, is_plain=bool(usual < 0.01)), are_new
     elif column.kind == "number":  # Later dates are only to be expected.
         quantiles = np.array([profile.values for _, profile in column.summaries])
         if all(in_other_units(codes, each) for each in quantiles):

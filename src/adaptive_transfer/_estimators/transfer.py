@@ -179,7 +179,7 @@ class TransferClassifier(Classifier, TransferEstimator):
     classes : list or None, default=None
         Every class, where the true labels may not show them all.
     random_state : int, RandomState or None, default=None
-        Seeds the folds and the learners.
+        Seeds the learners, and the source's folds.
     n_jobs : int or None, default=None
         Threads. None means 1, and -1 means every core.
 

@@ -111,6 +111,7 @@ def test_ordinary_texts_and_vectors_pass_quietly(wide_model, n_rows):
     [
         ("text", wide_rows(60, 1, letters="我们今天去了医院看病")[0]["text"]),
         ("text", [""] * 60),
+        ("text", wide_rows(1, 5)[0]["text"] * 60),
         ("vector", wide_rows(60, 1, encoder=1)[0]["vector"]),
         ("vector", 30 * wide_rows(60, 1)[0]["vector"]),
         ("gpt", ["B"] * 60),
@@ -178,3 +179,41 @@ def test_a_first_gap_is_read_as_a_typical_value_wherever_zero_lies():
 
     (above, typical), (below, _) = at_a_gap(x + 100), at_a_gap(x - 100)
     assert [above, below] == pytest.approx([typical, typical], abs=0.02)
+
+
+def claims(n_rows, seed):
+    """One row in ten has one. Only its size follows the features."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 3))
+    return X, np.exp(6 + X[:, 0] / 2) * random.gamma(4, 0.25, n_rows) * (
+        random.random(n_rows) < 0.1
+    )
+
+
+def test_a_model_of_amounts_with_many_zeros_holds():
+    model = TransferRegressor(random_state=0).fit(*claims(2000, 0))
+    assert model.evaluate(*claims(5000, 1)).to_dict()["status"] == "holds"
+    few = [model.evaluate(*claims(60, seed)).to_dict()["status"] for seed in range(2, 62)]
+    assert few.count("degraded") < 3
+
+
+def test_a_typo_in_the_new_labels_hides_no_fault():
+    X = draw(900, 0)
+    model = TransferRegressor(random_state=0).fit(X[:300], X.age[:300])
+    with pytest.warns(UserWarning, match="99999.0, far past"):
+        data = model.evaluate(
+            X[300:], (X.age[300:] / 2).mask(X.index[300:] == 300, 99999)
+        ).to_dict()
+    assert data["status"] == "degraded"
+    assert {"off in level", "wild labels"} <= {finding["kind"] for finding in data["findings"]}
+
+
+def test_what_one_sample_had_is_not_odd():
+    X, X_source = draw(300, 0), draw(600, 1)
+    X_source["age"] = X_source["age"].clip(60)
+    X.loc[:9, "age"] = 0
+    model = TransferClassifier(random_state=0).fit(
+        X, is_ill(X), X_source=X_source, y_source=is_ill(X_source)
+    )
+    with warnings.catch_warnings(action="error"):
+        model.predict(X)

@@ -16,6 +16,7 @@ _SAYINGS = {
     "blank": "is blank in {}, unlike in the fit.",
     "new level": "has a level that is new to the model in {}.",
     "unfamiliar": "is unlike any of the fit in {}. Check its language, or its encoder.",
+    "stuck": "has one and the same value in {}.",
     "units": "is on another scale in {}. Check that its units are those of the fit.",
     "outside": "is outside its usual range in {}. Check that its units are those of the fit.",
     "far": "is far from every value of the fit in {}. Leave a missing value blank.",
@@ -67,12 +68,9 @@ class Comparison:
             is_plain = (
                 change.oddity.is_plain and change.n_rows >= change.oddity.least * self.n_rows
             )
-            if is_plain or self.is_beyond_chance(change):
+            if is_plain or change.oddity.is_beyond_chance(change.n_rows, self.n_rows):
                 found.setdefault((change.column.name, change.oddity.kind == "blank"), change)
         return list(found.values())
-
-    def is_beyond_chance(self, change: Change) -> bool:
-        return change.oddity.is_beyond_chance(change.n_rows, self.n_rows)
 
 
 class Watch(Comparison):

@@ -49,6 +49,8 @@ def compare(feature: Feature, profile: Profile, codes: np.ndarray, sizes: Sizes)
         else:
             found[:0] = _numbers(profile.values, present, sizes)
     best = min(found, key=lambda each: each.p_value)
+    if feature.kind == "vector" and best.what != "share missing":
+        best = best._replace(what=f"likeness to the fit's vectors ({best.what})")
     return best._replace(p_value=min(len(found) * best.p_value, 1.0))
 
 

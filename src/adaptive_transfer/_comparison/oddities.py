@@ -10,7 +10,7 @@ from .._data.table import Table
 from .inputs import Gauge, Input
 from .units import in_other_units
 
-Kind = Literal["blank", "new level", "unfamiliar", "units", "outside", "far"]
+Kind = Literal["blank", "new level", "unfamiliar", "stuck", "units", "outside", "far"]
 
 _CODES_FOR_MISSING = (-99999, -9999, -999, -99, -9, -1, 0, 99, 999, 9999, 99999, 999999)
 _FINE = 15  # distinct quantiles. With fewer, a code may be the next value in turn.
@@ -20,6 +20,9 @@ _SMALL_SAMPLE = 500  # rows, whose tails have shown so little that they get twic
 _PAST_AN_END = 0.1  # of the rows,
 _PAST_A_PERCENTILE = 0.3  # or where the fit has one row in a hundred
 _MOSTLY = 0.5
+_SOME = 0.05
+_STOCK = 0.4  # of ordinary rows may have one text, such as "no comment"
+_NEARLY_ALL = 0.95
 _ROUNDING = 1e-6  # as to a float32
 _UNLIKELY = 1e-4
 
@@ -45,9 +48,7 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
     gap_share = max(profile.gap_share for _, profile in column.summaries)
     yield Oddity("blank", gap_share + unseen, is_plain=not gap_share), np.isnan(codes)
     if isinstance(feature, Gauge):
-        lowest, low = np.min([p.values[[0, 5]] for _, p in column.summaries], axis=0)
-        yield Oddity("unfamiliar", 0.05 + unseen, _MOSTLY), codes < low
-        yield Oddity("unfamiliar", unseen, is_plain=column.kind == "text"), codes < lowest / 4
+        yield from _of_likeness(column, table, codes, unseen)
     elif column.kind == "category":
         usual = column.summaries[-1].profile.values[-1] + unseen  # Rare levels were not kept.
         are_new = _are_new(column, table)
@@ -68,6 +69,21 @@ def date_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
     codes = column.summaries[-1].feature.read(table, "X")
     quantiles = np.array([profile.values for _, profile in column.summaries])
     return _outside(codes, quantiles, 3 / column.size)
+
+
+def _of_likeness(
+    column: Input, table: Table, codes: np.ndarray, unseen: float
+) -> Iterator[tuple[Oddity, np.ndarray]]:
+    quantiles = np.array([profile.values for _, profile in column.summaries])
+    lowest = quantiles.min(axis=0)
+    for percentile in (5, 20):
+        oddity = Oddity("unfamiliar", percentile / 100 + unseen, _MOSTLY)
+        yield oddity, codes < lowest[percentile]
+    if column.kind == "text":
+        yield Oddity("unfamiliar", unseen, _SOME, is_plain=True), codes < lowest[0] / 4
+        numbers = table.factors(column.name)[1]
+        commonest = np.bincount(numbers + 1, minlength=2)[1:].argmax()
+        yield Oddity("stuck", _STOCK, _NEARLY_ALL), (numbers == commonest) & (codes >= 0)
 
 
 def _outside(
@@ -101,7 +117,7 @@ def _are_far(column: Input, values: np.ndarray) -> np.ndarray:
         lowest, lower, middle, upper, highest = profile.values[:: len(profile.values) // 4]
         distances = np.array([lowest - values, values - highest])
         if not (distances > 0).any():
-            return ~are_far
+            return np.zeros(len(values), bool)
         tails = np.array([[middle - lowest], [highest - middle]])
         bodies = np.array([[middle - lower], [upper - middle]])
         # The heavier a tail is for the body beside it, the further it may go on.

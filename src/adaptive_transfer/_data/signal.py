@@ -9,8 +9,8 @@ from scipy.special import fdtrc
 from .._inference.bins import even_bins
 from .._notation.cells import read_cell
 from .._outcomes import Sample
+from .ngrams import TextFeature
 from .table import Table
-from .wide import TextFeature
 
 SIGNIFICANT = 1e-3
 

@@ -5,114 +5,18 @@ Each becomes a block of a linear model, scaled so that a typical row has length 
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, Profile, are_enough, cluster_means, count_groups
-from .._strings import as_text, fold
 from .features import TOO_THIN, refuse_huge
+from .likeness import MOST_GAUGED, gauged
+from .ngrams import TextFeature
 from .table import Kind, Table, gaps, kind_of
 from .written import parse
 
-# The analysers of scikit-learn, and the lengths of their n-grams. Characters serve scripts
-# without spaces, inflected words and misspellings.
-_ANALYSERS = (("word", 1, 2), ("char_wb", 2, 4))
-_WORD = r"^|\w+|[^\w\s]|$"  # Punctuation is a word, and so is each end of a text.
-_MOST_NGRAMS = 20_000  # of each analyser
-_MOST_TEXTS_READ = 20_000
-_MOST_CHARACTERS = 5_000  # of one text
-_OPENING = 100  # characters, which show a text's language
-_MOST_GAUGED = 2_000  # rows
-_MOST_AXES = 8
-
-
-@dataclass(frozen=True)
-class Ngrams:
-    """The TF-IDF weights of one analyser's n-grams."""
-
-    analyser: str
-    lengths: tuple[int, int]
-    word_pattern: str
-    vocabulary: tuple[str, ...]
-    rarity: np.ndarray  # the log of the inverse document frequency
-
-    def weigh(self, texts: list[str]) -> Any:
-        from sklearn.preprocessing import normalize
-
-        counts = self._counter.transform(texts)
-        counts.data = (1 + np.log(counts.data)) * self.rarity[counts.indices]
-        return normalize(counts, copy=False) if len(texts) else counts
-
-    @cached_property
-    def _counter(self) -> Any:
-        return _counter(self.analyser, self.lengths, self.word_pattern, self.vocabulary)
-
-
-@dataclass(frozen=True)
-class TextFeature:
-    """Prose, as word and character n-grams."""
-
-    name: str
-    parts: tuple[Ngrams, ...]
-    most_characters: int
-    profile: Profile | None = None  # of `likeness`
-
-    kind = "text"
-
-    @classmethod
-    def learn(cls, name: str, table: Table, people: np.ndarray) -> "TextFeature | str":
-        """Only n-grams of several distinct texts and people are kept."""
-        distinct, numbers = table.factors(name)
-        firsts = np.unique(numbers, return_index=True)[1][-len(distinct) :]
-        pairs = zip(distinct, people[firsts], strict=True)
-        group_of = {fold(text[:_MOST_CHARACTERS]): g for text, g in pairs}
-        texts = sorted(group_of)[:: len(group_of) // _MOST_TEXTS_READ + 1]
-        owners = np.array([group_of[text] for text in texts])
-        found = (
-            _common_ngrams(analyser, (low, high), texts, owners)
-            for analyser, low, high in _ANALYSERS
-        )
-        parts = tuple(part for part in found if part.vocabulary)
-        if not parts:
-            return TOO_THIN
-        return _gauged(
-            cls(name, parts, _MOST_CHARACTERS), table, people, np.arange(table.n_rows)
-        )
-
-    def likeness(self, table: Table, role: str) -> np.ndarray:
-        """The share of each text's opening triples of characters that it knows, or NaN."""
-
-        def share(text: str) -> float:
-            triples = [
-                f" {word} "[at : at + 3]
-                for word in fold(text).split()
-                for at in range(len(word))
-            ]
-            return (
-                sum(map(self._known.__contains__, triples)) / len(triples)
-                if triples
-                else np.nan
-            )
-
-        distinct, numbers = table.factors(self.name)
-        return np.array([*(share(as_text(text)[:_OPENING]) for text in distinct), np.nan])[
-            numbers
-        ]
-
-    @cached_property
-    def _known(self) -> frozenset[str]:
-        return frozenset(self.parts[-1].vocabulary)
-
-    def encode(self, table: Table, role: str) -> Any:
-        from scipy.sparse import csr_array, hstack
-
-        distinct, numbers = table.factors(self.name)
-        texts = [*(as_text(text)[: self.most_characters] for text in distinct), ""]
-        weights = hstack([part.weigh(texts) for part in self.parts], "csr")
-        return csr_array(weights / np.sqrt(len(self.parts)))[numbers]
+_MOST_CLUSTERS = 32
 
 
 @dataclass(frozen=True)
@@ -122,7 +26,7 @@ class VectorFeature:
     name: str
     centre: np.ndarray  # NaN for a dimension that too few people fill, which is not read
     scale: float
-    axes: np.ndarray | None = None  # (any, n_dimensions), along which the vectors mostly lie
+    directions: np.ndarray | None = None  # from the centre to the means of some clusters
     profile: Profile | None = None  # of `likeness`
 
     kind = "vector"
@@ -135,31 +39,38 @@ class VectorFeature:
         if not are_enough(people[whole]):
             return TOO_THIN
         vectors = vectors[whole]
-        everyone = people
-        people = people[whole]
-        is_shared = np.array([are_enough(people[is_set]) for is_set in (vectors != 0).T])
-        # The axes come from half of the people, so that the others are as new rows to them.
-        is_first_half = np.unique(people, return_inverse=True)[1] % 2 == 0
-        some = np.flatnonzero(is_first_half)[:: len(people) // _MOST_GAUGED + 1]
-        n_axes = int(np.clip(is_shared.sum() // 4, 1, _MOST_AXES))
-        means = cluster_means(vectors[some] * is_shared, people[some], n_axes)
+        owners = people[whole]
+        is_shared = np.array([are_enough(owners[is_set]) for is_set in (vectors != 0).T])
         feature = cls(
             name,
             centre=np.where(is_shared, vectors.mean(axis=0), np.nan),
             scale=np.sqrt(vectors.var(axis=0)[is_shared].sum()) or 1.0,
-            axes=np.linalg.qr(means.T)[0].T,
         )
-        others = np.r_[np.flatnonzero(whole)[~is_first_half], np.flatnonzero(~whole)[::2]]
-        return _gauged(feature, table, everyone, others)
+        return feature._with_directions(table, people, whole)
+
+    def _with_directions(
+        self, table: Table, people: np.ndarray, whole: np.ndarray
+    ) -> "VectorFeature":
+        """From half of the people, so that the others are as new rows to them."""
+        is_first_half = np.unique(people, return_inverse=True)[1] % 2 == 0
+        if not all(
+            are_enough(people[whole & half]) for half in (is_first_half, ~is_first_half)
+        ):
+            return self
+        rows = np.flatnonzero(whole & is_first_half)[:: table.n_rows // MOST_GAUGED + 1]
+        block = self.encode(table.only([self.name]).take(rows), "X")
+        means = cluster_means(block, people[rows], _MOST_CLUSTERS)
+        lengths = np.linalg.norm(means, axis=1, keepdims=True)
+        feature = replace(self, directions=(means / (lengths + 1e-12)).astype(np.float32))
+        return gauged(feature, table, people, np.flatnonzero(~is_first_half))
 
     def likeness(self, table: Table, role: str) -> np.ndarray:
-        """How far each vector lies along the axes, less if it is too long; or NaN."""
-        assert self.axes is not None
-        vectors = self._read(table, role)[:, ~np.isnan(self.centre)]
-        squares = np.einsum("ij,ij->i", vectors, vectors)
-        along = np.square(vectors @ self.axes.T[~np.isnan(self.centre)]).sum(axis=1)
-        usual = self.scale**2 + np.nansum(np.square(self.centre))
-        return along / np.maximum(squares, usual) * usual / np.maximum(squares, usual)
+        """How far each vector goes in the nearest direction, less if it is too long; or NaN."""
+        assert self.directions is not None
+        block = self.encode(table, role)
+        squares = np.einsum("ij,ij->i", block, block)
+        found = (block @ self.directions.T).max(axis=1) / np.maximum(squares, 1)
+        return np.where(np.isnan(self._read(table, role)).all(axis=1), np.nan, found)
 
     def encode(self, table: Table, role: str) -> np.ndarray:
         return np.nan_to_num((self._read(table, role) - self.centre) / self.scale, copy=False)
@@ -203,7 +114,7 @@ class SparseFeature:
         # Weights such as TF-IDF keep their relative sizes, but large units must not dominate.
         sizes = np.maximum(np.sqrt(squares / np.bincount(columns)[kept]), 1)
         scales = sizes * np.sqrt((squares / sizes**2).sum() / matrix.shape[0])
-        return _gauged(cls(name, kept, scales), table, people, np.arange(table.n_rows))
+        return gauged(cls(name, kept, scales), table, people, np.arange(table.n_rows))
 
     def likeness(self, table: Table, role: str) -> np.ndarray:
         """The share of each row's entries that it reads."""
@@ -235,52 +146,3 @@ def side_by_side(blocks: Iterable[Any]) -> Any:
     from scipy.sparse import csr_array, hstack
 
     return hstack([csr_array(block) for block in blocks], "csr")
-
-
-def _gauged(feature: Any, table: Table, people: np.ndarray, rows: np.ndarray) -> Any:
-    """With the profile of its likeness in some rows."""
-    rows = rows[:: len(rows) // _MOST_GAUGED + 1]
-    values = feature.likeness(table.only([feature.name]).take(rows), "X")
-    if not are_enough(people[rows][~np.isnan(values)]):
-        return feature
-    sampling = Sampling(weights=np.ones(len(rows)), groups=people[rows])
-    gap_share = float(np.isnan(values).mean() or _has_gaps(table, feature.name) / table.n_rows)
-    return replace(
-        feature, profile=replace(Profile.of(values, sampling, 0), gap_share=gap_share)
-    )
-
-
-def _has_gaps(table: Table, name: str) -> bool:
-    values = table.columns[name]
-    return kind_of(values) != "sparse" and bool(gaps(values).any())
-
-
-def _counter(
-    analyser: str, lengths: tuple[int, int], pattern: str, vocabulary: tuple[str, ...] | None
-) -> Any:
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    return CountVectorizer(
-        preprocessor=fold,
-        analyzer=analyser,
-        ngram_range=lengths,
-        token_pattern=pattern if analyser == "word" else None,
-        vocabulary=vocabulary,
-        dtype=float,
-    )
-
-
-def _common_ngrams(
-    analyser: str, lengths: tuple[int, int], texts: list[str], people: np.ndarray
-) -> Ngrams:
-    counter = _counter(analyser, lengths, _WORD, None)
-    # An extra text, since scikit-learn refuses to find no n-gram at all.
-    rows, columns = counter.fit_transform([*texts, "an extra"])[:-1].nonzero()
-    ngrams = counter.get_feature_names_out()
-    spread = count_groups(columns, people[rows], len(ngrams))
-    common = np.flatnonzero((spread >= FEWEST_ROWS) & (ngrams != "") & (ngrams != " "))
-    kept = np.sort(common[np.argsort(-spread[common], kind="stable")[:_MOST_NGRAMS]])
-    rarity = 1 + np.log(
-        (1 + len(texts)) / (1 + np.bincount(columns, minlength=len(ngrams))[kept])
-    )
-    return Ngrams(analyser, lengths, _WORD, tuple(ngrams[kept]), rarity)

@@ -33,7 +33,9 @@ def find_drift(
     The table's rows are worth `size` independent ones.
     """
     inputs = compared_inputs(model, assessment)
-    profiles = [each.summaries[-1] for each in inputs if each.kind in ("number", "category")]
+    profiles = [
+        each.summaries[-1] for each in inputs if each.kind in ("number", "category", "vector")
+    ]
     sample = assessment.sample
     # A person's rows may all be alike in a column, among the new rows as in the fit.
     n_groups = len(np.unique(sample.people[sample.rows])) or np.inf
@@ -87,7 +89,7 @@ def about_drift(entry: dict[str, Any], outcome: Outcome) -> Finding:
     return Finding("drift", (entry["column"],), message)
 
 
-def about_unusual(inputs: list[Input], table: Table) -> list[Finding]:
+def about_unusual(inputs: list[Input], table: Table, size: float) -> list[Finding]:
     """Numbers such as -999 may be too few to move a distribution, and still be no accident."""
     comparison = Comparison(inputs)
     comparison.add(table)
@@ -95,7 +97,8 @@ def about_unusual(inputs: list[Input], table: Table) -> list[Finding]:
     for change in comparison.changes():
         share = change.n_rows / table.n_rows
         are_many = change.n_rows >= _FEWEST_UNUSUAL and share >= _UNUSUAL_SHARE
-        if comparison.is_beyond_chance(change) or (are_many and change.oddity.kind != "blank"):
+        is_sure = change.oddity.is_beyond_chance(round(share * size), round(size))
+        if is_sure or (are_many and change.oddity.kind != "blank"):
             message = change.message(f"{share:.1%} of the rows")
             findings.append(Finding("unusual values", (change.column.name,), message))
     return findings

@@ -113,7 +113,7 @@ class Evaluator:
         data = self._measure(measured, checks) if measured else {}
         if inputs:
             checks["drift"] = [about_drift(e, outcome) for e in drifted]
-            checks["unusual values"] = about_unusual(steady, table)
+            checks["unusual values"] = about_unusual(steady, table, size)
         return Evaluation(
             {
                 "status": "unknown",

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from .._labels.outcome import warn_of_wild
 from .._outcomes import Predictions
 from .._report.assessment import Finding
 from .faults import Check, find_faults, skill
@@ -19,6 +20,21 @@ class Status(NamedTuple):
 
 def judge(new: Predictions, fit: Predictions | None) -> tuple[Status, dict[str, list[Finding]]]:
     """`fit` holds the report's held-out predictions. Also gives each check's findings."""
+    y = new.sample.y
+    are_wild = new.outcome.are_wild(y) & new.outcome.suited_to(new.sample).are_wild(y)
+    warn_of_wild("y", y[are_wild])
+    message = (
+        f"{are_wild.sum():,} of the labels lie far past the rest. The status ignores them."
+    )
+    status, checks = _judge(new.take(~are_wild), fit)
+    return status, checks | {
+        "wild labels": [Finding("wild labels", (), message)] * bool(are_wild.any())
+    }
+
+
+def _judge(
+    new: Predictions, fit: Predictions | None
+) -> tuple[Status, dict[str, list[Finding]]]:
     faults = find_faults(new, _noise(new, fit))
     checks = {
         kind: [Finding(kind, (), each.message)] * each.is_shown for kind, each in faults.items()
@@ -30,8 +46,6 @@ def judge(new: Predictions, fit: Predictions | None) -> tuple[Status, dict[str, 
         are_absent = all(each.is_absent for each in faults.values())
         return Status("holds" if are_absent else "unknown", None), checks
     has_changed = fit and (checks["worse"] or checks["miscalibrated"] or _ranks_worse(new, fit))
-    if checks.get("miscalibrated"):  # It has the same message.
-        checks["off in level"] = []
     if has_changed:
         return Status("degraded", "changed"), checks
     was_bad = fit and _had_them(faults, find_faults(fit, _noise(fit, None)))
@@ -42,8 +56,10 @@ def _noise(new: Predictions, fit: Predictions | None) -> np.ndarray:
     """The deviation of each level that the model itself expects, or that its report found."""
     if not new.outcome.has_spread:
         return np.sqrt(new.sample.average(new.expected * (1 - new.expected)))
-    if fit is None:
-        return np.zeros(new.expected.shape[1])
+    if fit is None:  # Amounts at the predicted level would vary in proportion.
+        observed = new.observed[:, 0]
+        ratio = new.sample.average(new.expected) / (new.sample.average(observed) or np.inf)
+        return new.sample.deviation(observed) * ratio * (observed.min() >= 0)
     errors = fit.expected - fit.outcome.expected(fit.sample.response)  # No typo counts.
     return np.sqrt(fit.sample.average(np.square(errors)))
 

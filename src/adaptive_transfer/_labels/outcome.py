@@ -75,15 +75,15 @@ def find_number(labels: Labels) -> Outcome:
         (each.outcome, Numbers(each.levels[:, -1], labels.sampling)) for each in labels.received
     ]
     outcome = of_numbers(Numbers(values, labels.sampling), lent)
-    warn_of_wild(labels.role, outcome, values)
+    warn_of_wild(labels.role, values[outcome.are_wild(values)])
     return outcome
 
 
-def warn_of_wild(role: str, outcome: Outcome, y: np.ndarray) -> None:
-    if len(wild := outcome.wild(y)):
+def warn_of_wild(role: str, wild: np.ndarray) -> None:
+    if len(wild):
         warn(
             f"{role} holds {listed(np.unique(wild).tolist(), 5)}, far past all its other "
-            "values. The fit pulls such values in, and the figures take them as they are. "
+            "values. No fit or status rests on them, but the figures take them as they are. "
             "Correct any that is a mistake."
         )
 

@@ -133,7 +133,7 @@ def _read(cheap: Cheap, target: Outcome) -> SourceLabels | None:
         reader = SourceReader(
             feature, of_numbers(Numbers(codes, cheap.sampling.take(has_label)))
         )
-        warn_of_wild(repr(name), reader.outcome, codes)
+        warn_of_wild(repr(name), codes[reader.outcome.are_wild(codes)])
         return SourceLabels(reader, *reader.read(table), reading(name, "numbers", silent))
     given = np.unique(codes).astype(np.int64)
     if not answers.words and (len(classes) == 2 or len(given) == 1):

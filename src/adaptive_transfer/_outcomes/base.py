@@ -69,9 +69,13 @@ class Outcome(Fittable):
         """For judging: its losses are of the real labels, where a fit tames wild ones."""
         return self
 
-    def wild(self, y: np.ndarray) -> np.ndarray:
-        """The labels that a fit tames."""
-        return y[:0]
+    def are_wild(self, y: np.ndarray) -> np.ndarray:
+        """Which labels a fit tames."""
+        return np.zeros(len(y), bool)
+
+    def suited_to(self, sample: Sample) -> "Outcome":
+        """With the range that other labels would have called for."""
+        return self
 
     def ranked_response(self, y: np.ndarray) -> np.ndarray:
         """The response, in a form that no wild label can dominate."""

@@ -131,15 +131,17 @@ class Number(Outcome):
 
     def response(self, y: np.ndarray) -> np.ndarray:
         values = self.values(y)
-        is_wild = (values < self.low) | (values > self.high)
-        return self.standardise(np.where(is_wild, values.clip(*self.tame), values))
+        return self.standardise(np.where(self.are_wild(y), values.clip(*self.tame), values))
 
     def unclipped(self) -> Self:
         return replace(self, low=self.low if self.log_link else -np.inf, high=np.inf)
 
-    def wild(self, y: np.ndarray) -> np.ndarray:
+    def are_wild(self, y: np.ndarray) -> np.ndarray:
         values = self.values(y)
-        return values[(values > self.high) | (values < self.low * (not self.log_link))]
+        return (values > self.high) | (values < self.low * (not self.log_link))
+
+    def suited_to(self, sample: Sample) -> Outcome:
+        return self.suiting(Numbers(self.values(sample.y), sample))
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(scores, 2 * self.largest_score)) if self.log_link else scores
@@ -310,8 +312,7 @@ def of_numbers(numbers: Numbers, lent: Iterable[tuple[Outcome, Numbers]] = ()) -
             scaled = replace(theirs, least_noise=1.0)
         elif theirs.high - theirs.low > _MUCH_WIDER * (ours.high - ours.low):
             scaled = theirs
-        tame = min(ours.tame[0], theirs.tame[0]), max(ours.tame[1], theirs.tame[1])
-        scaled = replace(scaled, tame=tame)
+        scaled = replace(scaled, tame=ours.tame)
         if not scaled.log_link:
             ours = replace(
                 scaled, low=min(ours.low, theirs.low), high=max(ours.high, theirs.high)

@@ -10,9 +10,10 @@ _ROOM = 6  # times as far from the median as the 95th percentile: any tail may g
 _USUAL_DISTANCE = 0.8  # a quantile of the distances from the median
 _FEWEST_IN_TAIL = 10
 _TAIL_SHARE = 0.05
-_UNLIKELY = 6  # in nats
+_UNLIKELY = 4  # in nats
 _LEAST_JUMP = 4  # from one value to the next, as a ratio of distances from the median
-_MOST_JUMP = 30
+_MOST_JUMPS = (10, 30)
+_LARGE = 10  # From this median, -1 or -999 as the only negative value stands for a gap.
 _SAME_UNITS = 3  # times the body's width, by which equal units may differ
 _BODY = [0.15, 0.5, 0.85]
 
@@ -28,6 +29,9 @@ def find_limits(numbers: Numbers) -> tuple[float, float]:
         least = weighted_quantiles(distances, _USUAL_DISTANCE, sampling.weights[differs])
     below = max(_ROOM * max(middle - low, least), _furthest(numbers, middle, -1))
     above = max(_ROOM * max(high - middle, least), _furthest(numbers, middle, 1))
+    negatives = np.unique(values[values < 0])
+    if len(negatives) == 1 and middle >= _LARGE and (negatives == -1 or _are_codes(negatives)):
+        below = middle
     return middle - below, middle + above
 
 
@@ -53,7 +57,9 @@ def _furthest(numbers: Numbers, middle: float, side: int) -> float:
         return 0.0
     steps = -np.diff(np.log(distances[rows]))
     heaviness = np.median(steps * np.arange(1, len(rows))) / np.log(2)
-    most = np.clip(_UNLIKELY * heaviness, np.log(_LEAST_JUMP), np.log(_MOST_JUMP))
+    # Among few labels one value does more harm, and their tail is less sure.
+    furthest = np.clip(np.sqrt(len(distances)), *_MOST_JUMPS)
+    most = np.clip(_UNLIKELY * heaviness, np.log(_LEAST_JUMP), np.log(furthest))
     first_tame = 0
     for n_past in (np.flatnonzero(steps > most) + 1).tolist():
         past = rows[first_tame:n_past]
@@ -65,4 +71,4 @@ def _furthest(numbers: Numbers, middle: float, side: int) -> float:
 
 def _are_codes(values: np.ndarray) -> bool:
     """Such as 9999, for a value that is missing."""
-    return bool(np.isin(np.abs(values) + 1, 10.0 ** np.arange(2, 10)).all())
+    return bool(np.isin(np.abs(values) + 1, 10.0 ** np.arange(1, 10)).all())

@@ -141,7 +141,7 @@ class Number(Outcome):
         return (values > self.high) | (values < self.low * (not self.log_link))
 
     def suited_to(self, sample: Sample) -> Outcome:
-        return self.suiting(Numbers(self.values(sample.y), sample))
+        return replace(self, **vars(self.suiting(Numbers(self.values(sample.y), sample))))
 
     def mean(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(scores, 2 * self.largest_score)) if self.log_link else scores

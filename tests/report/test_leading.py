@@ -89,3 +89,11 @@ def test_a_source_alone_reports_on_its_own_labels(tmp_path):
         data["metrics"],
     )
     assert "source's own labels" in report.to_html().replace("&#39;", "'")
+
+
+def test_a_flag_is_described_by_its_share():
+    X, y = draw(400, 0)
+    X["smokes"] = 1 * (X.index % 5 == 0)
+    (target,) = TransferRegressor().fit(X, y).report().to_dict()["samples"]
+    smokes = target["columns"]["smokes"]
+    assert (smokes["centre"], smokes["spread"]) == pytest.approx((0, 0.2), abs=0.011)

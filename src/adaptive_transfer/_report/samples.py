@@ -10,6 +10,8 @@ from .._inference.bins import blur
 from .._outcomes import Outcome, amount
 from .._strings import fold
 
+_FLAG = 0.97  # the share of its quantiles that are 0 or 1
+
 
 def describe_sample(
     name: str,
@@ -60,6 +62,13 @@ def _describe(feature: Feature) -> dict[str, Any]:
     if feature.kind == "category" and feature.levels:
         code = int(values[:-1].argmax())
         found |= {"centre": feature.decode(code), "spread": float(1 - values[code])}
+    elif feature.kind == "number" and np.isin(values, (0, 1)).mean() > _FLAG:
+        share = round(float(values.mean()), 2)
+        found |= {
+            "kind": "flag",
+            "centre": round(share),
+            "spread": min(share, round(1 - share, 2)),
+        }
     elif feature.kind in ("number", "date"):
         lower, middle, upper = values[:: len(values) // 4][1:4].tolist()
         middle = round(middle) if feature.kind == "date" else middle
@@ -74,6 +83,8 @@ def _show(column: dict[str, Any]) -> str:
         facts.append(f"{_number(centre)} (spread {_number(column['spread'])})")
     elif column["kind"] == "date":
         facts.append(f"{centre} (spread {column['spread']:,.0f} days)")
+    elif column["kind"] == "flag":
+        facts.append(f"1 in {abs(centre - column['spread']):.0%}")
     elif centre is not None:
         facts.append(f"{centre:.24} ({1 - column['spread']:.0%})")
     if column["gaps"] or not facts:

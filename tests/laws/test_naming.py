@@ -217,3 +217,15 @@ def test_what_one_sample_had_is_not_odd():
     )
     with warnings.catch_warnings(action="error"):
         model.predict(X)
+
+
+def test_a_column_that_the_target_mostly_lacks_is_not_set_against_the_source():
+    def sparse(X):
+        return X.assign(bmi=X.bmi.where(X.index % 50 == 0))
+
+    X, X_source = draw(100, 0), draw(1000, 1)
+    model = TransferClassifier(random_state=0)
+    model.fit(sparse(X), is_ill(X), X_source=X_source, y_source=is_ill(X_source))
+    with warnings.catch_warnings(action="error"):
+        model.predict(sparse(draw(1000, 2)))
+    assert not named(model, sparse(draw(1000, 2)))

@@ -69,6 +69,15 @@ def test_ids_of_two_kinds_do_not_join_everyone():
     assert_array_equal(find_belonging([as_table(table)]).people, patient)
 
 
+def test_a_patients_id_outranks_a_column_that_more_agrees_with():
+    random = np.random.default_rng(0)
+    patient = np.arange(40).repeat(6)
+    town = random.integers(30, size=240)
+    table = {"patient_id": patient, "town": np.array(WORDS)[town]}
+    table |= {name: random.normal(size=30)[town] + random.normal(size=240) / 9 for name in "ab"}
+    assert_array_equal(find_belonging([as_table(table)]).people, patient)
+
+
 def test_threads_change_nothing():
     random = np.random.default_rng(0)
     X = random.normal(size=(500, 8)).repeat(3, axis=0) + 0.1 * random.normal(size=(1500, 8))

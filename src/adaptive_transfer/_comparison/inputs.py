@@ -33,6 +33,9 @@ class Input(NamedTuple):
 
     name: str
     summaries: list[Summary]
+    # False if only sources have a summary of it, since the target may be unlike them.
+    is_typical: bool = True
+    gap_share: float = 0.0  # in such a target
 
     @property
     def kind(self) -> str:
@@ -59,7 +62,13 @@ def inputs_of(model: Any, profiles: Mapping[str, Profile] | None = None) -> list
         else feature
         for feature in (*read_by(model.encoder), *proxies)
     ]
-    return gather([*theirs, *ours])
+    summarised = {feature.name for feature in ours if feature.profile}
+    return [
+        column
+        if column.name in summarised or not model.sources or not model.n_labels
+        else column._replace(is_typical=False, gap_share=model.gap_shares.get(column.name, 1.0))
+        for column in gather([*theirs, *ours])
+    ]
 
 
 def gather(features: Iterable[Feature]) -> list[Input]:

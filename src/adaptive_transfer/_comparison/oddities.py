@@ -45,11 +45,11 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
     feature = column.summaries[-1].feature
     codes = feature.read(table, "X")
     unseen = 3 / column.size  # What no row had may yet have three rows' share.
-    gap_share = max(profile.gap_share for _, profile in column.summaries)
+    gap_share = max(column.gap_share, *(profile.gap_share for _, profile in column.summaries))
     yield Oddity("blank", gap_share + unseen, is_plain=not gap_share), np.isnan(codes)
     if isinstance(feature, Gauge):
         yield from _of_likeness(column, table, codes, unseen)
-    elif column.kind == "category":
+    elif column.kind == "category" and column.is_typical:
         usual = column.summaries[-1].profile.values[-1] + unseen  # Rare levels were not kept.
         are_new = _are_new(column, table)
         yield Oddity("new level", usual), are_new
@@ -60,7 +60,8 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
             yield Oddity("units", unseen, _MOSTLY), ~np.isnan(codes)
         are_far = _are_far(column, codes)
         are_codes = are_far & np.isin(codes, _CODES_FOR_MISSING) if are_far.any() else are_far
-        yield from _outside(np.where(are_codes, np.nan, codes), quantiles, unseen)
+        if column.is_typical:
+            yield from _outside(np.where(are_codes, np.nan, codes), quantiles, unseen)
         yield Oddity("far", unseen, is_plain=True), are_far
 
 

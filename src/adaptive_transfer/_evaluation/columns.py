@@ -33,9 +33,8 @@ def find_drift(
     The table's rows are worth `size` independent ones.
     """
     inputs = compared_inputs(model, assessment)
-    profiles = [
-        each.summaries[-1] for each in inputs if each.kind in ("number", "category", "vector")
-    ]
+    inputs = [each for each in inputs if each.kind in ("number", "category", "vector")]
+    profiles = [each.summaries[-1] for each in inputs if each.is_typical]
     sample = assessment.sample
     # A person's rows may all be alike in a column, among the new rows as in the fit.
     n_groups = len(np.unique(sample.people[sample.rows])) or np.inf

@@ -129,7 +129,8 @@ class Evaluator:
                 "findings": [f.to_dict() for found in checks.values() for f in found],
                 "checks": list(checks),
                 "notes": self._notes(
-                    [each.name for each in inputs if each.kind != "date"], "worse" in checks
+                    [each.name for each in inputs if each.kind != "date" and each.is_typical],
+                    "worse" in checks,
                 ),
             },
             outcome,

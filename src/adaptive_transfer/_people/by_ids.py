@@ -23,10 +23,16 @@ def is_borne_out(column: ManyValued, table: Table, labels: Column | None) -> boo
 
 
 def by_ids(tables: Sequence[Table], columns: list[ManyValued]) -> list[Link]:
-    """The column that most else agrees with is the person. Others join only if as fine."""
+    """The person is named so, or else is what most agrees with. Others join only if as fine."""
     columns = sorted(
         columns,
-        key=lambda c: (not c.may_be_id, -c.agreements.sum(), not c.is_named, c.rows_each),
+        key=lambda c: (
+            not c.is_person,
+            not c.may_be_id,
+            -c.agreements.sum(),
+            not c.is_named,
+            c.rows_each,
+        ),
     )
     person = next((column for column in columns if column.repeats), None)
     links = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._data.encoder import SOURCE_ONLY, Encoder, Rows
 from .._data.roles import Labelled
-from .._data.table import kind_of
+from .._data.table import gaps, kind_of
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.answers import name_classes
 from .._labels.labeller import Labeller, abstentions, joint_opinion, warn_of_abstentions
@@ -157,9 +157,19 @@ def fit_target(target: TargetRows) -> tuple[TransferModel, np.ndarray | None]:
         mixture=mixture,
         n_labels=len(sample.rows),
         spread=spread,
+        gap_shares=_gap_shares(target),
     )
     encoder = replace(model.encoder, left_out=_left_out(model, target.sources))
     return replace(model, encoder=encoder), cross_fitted
+
+
+def _gap_shares(target: TargetRows) -> dict[str, float]:
+    """A source may read a column that says too little in the target."""
+    columns = target.rows.table.columns
+    unread = (name for name in target.encoder.left_out if columns[name].ndim == 1)
+    if not target.sample.n_rows:
+        return {}
+    return {name: float(target.sample.average(gaps(columns[name]))) for name in unread}
 
 
 def _sources_alone(target: TargetRows) -> Mixture:

@@ -1,7 +1,7 @@
 """The fitted state of a transfer estimator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class TransferModel:
     n_labels: int  # true ones
     spread: Spread | None = None  # of a number about its prediction
     fingerprints: tuple[Fingerprint, ...] = ()  # of all the rows that it has learnt from
+    gap_shares: dict[str, float] = field(default_factory=dict)  # of the target's unread columns
 
     @property
     def outcome(self) -> Outcome:

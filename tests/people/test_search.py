@@ -100,3 +100,7 @@ def test_equal_weights_give_the_usual_quantiles():
     levels = np.linspace(0, 1, 9)
     found = weighted_quantiles(values, levels, np.full(37, 0.3))
     assert found == pytest.approx(np.quantile(values, levels))
+
+
+def test_a_word_counts_once_in_a_text():
+    assert tokens_of(["so so so", "so far"]).max() == 1

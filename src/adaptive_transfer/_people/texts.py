@@ -43,8 +43,11 @@ def tokens_of(texts: Sequence[str]) -> Any:
 def as_sets(rows: np.ndarray, tokens: np.ndarray, n_rows: int) -> Any:
     """A matrix of 0 and 1, with a column for each token that occurs."""
     distinct, columns = np.unique(tokens, return_inverse=True)
-    entries = np.ones(len(rows), bool), (rows, columns)
-    return csr_array(entries, shape=(n_rows, len(distinct))).astype(np.float32)
+    entries = np.ones(len(rows), np.float32), (rows, columns)
+    sets = csr_array(entries, shape=(n_rows, len(distinct)))
+    sets.sum_duplicates()
+    sets.data[:] = 1
+    return sets
 
 
 def find_alike(sets: Any) -> np.ndarray:

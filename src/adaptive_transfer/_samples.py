@@ -13,8 +13,8 @@ from ._data.roles import Labelled
 from ._data.table import Table, number_values
 from ._data.vectors import as_vector, as_weights, present, refuse_gaps, refuse_other_order
 from ._data.written import settle_kinds
-from ._inference.sampling import Sampling
-from ._inference.summaries import FEWEST_ROWS, are_enough
+from ._inference.sampling import Sampling, effective_size
+from ._inference.summaries import FEWEST_ROWS
 from ._labels.answers import Cheap
 from ._labels.outcome import Labels, OutcomeFinder, Received
 from ._labels.sources import SourceLabels, SourceReader, as_cheap, read_panel, read_source
@@ -195,10 +195,17 @@ def _is_a_named_id(name: str, tables: Sequence[Table]) -> bool:
 def _check_people(sources: Mapping[str, Labelled]) -> None:
     """A source alone is fitted to be sent away."""
     for name, (_, sample) in sources.items():
-        if not are_enough(sample.people):
+        counts = np.bincount(sample.people)
+        weights = np.bincount(sample.people, sample.weights)[counts > 0] / counts[counts > 0]
+        if len(weights) < FEWEST_ROWS:
             raise ValueError(
                 f"The source {name!r} has the rows of fewer than {FEWEST_ROWS} people, and a "
                 "model of it would describe them."
+            )
+        if round(effective_size(weights)) < FEWEST_ROWS:
+            raise ValueError(
+                f"In the source {name!r}, under {FEWEST_ROWS} people have most of the weight, "
+                "and a model of it would describe them. Cap the largest weights."
             )
     if any(sample.within_sites is not None for _, sample in sources.values()):
         warn(

@@ -35,10 +35,6 @@ class ParquetFolder:
         self.values = counts.index[counts > 0]
         self.counts = counts[counts > 0].to_numpy()
         self.weight = find_column(weight or DRAWN_WEIGHT, self.frame.columns)
-        self.totals = self.counts
-        if self.weight:
-            totals = self.frame.groupby(self.label, observed=True)[self.weight].sum().compute()
-            self.totals = totals.reindex(self.values, fill_value=0).to_numpy()
         self.labels = np.array(
             [None if is_missing(v) else as_text(v) for v in self.values], object
         )

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import replace
 from typing import Any
@@ -12,10 +13,11 @@ from sklearn.frozen import FrozenEstimator
 from .._data.own_columns import is_written
 from .._estimators.persistence import contents_of, load
 from .._estimators.transfer import TransferClassifier, TransferRegressor
-from .._labels.truth import respell
+from .._labels.answers import name_classes
 from .._model_file import Contents, describe_old_rows, is_model_file, write_model
 from .._outcomes import Outcome, Sample
 from .._report.report import Report
+from .._source.model import Source
 from .._strings import listed
 from .labels import find_positive
 from .outputs import check_outputs
@@ -47,7 +49,7 @@ def run(options: Namespace) -> None:
     if not estimator.columns_:
         raise ValueError(f"No column can be used as a feature: {estimator.left_out_}.")
     with progress("Measuring on held-out rows"):
-        contents = _annotated(contents_of(estimator), given, options)
+        contents = _annotated(contents_of(estimator), options)
         assessment = contents.assessment.facing(contents.positive, threshold=None)
         report = Report(assessment, options.by)
         write_model(contents, options.model)
@@ -96,11 +98,11 @@ def _load_source(path: Any, options: Namespace) -> Any:
     return model
 
 
-def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Contents:
+def _annotated(contents: Contents, options: Namespace) -> Contents:
     """With what only the command knows."""
     sample = contents.assessment.sample
     if not options.target:
-        sample = _source_sample(given, sample.outcome)
+        sample = _source_sample(contents.model.sources, sample.outcome)
     files = tuple(path.name for path in (*options.target, *options.source))
     return contents._replace(
         assessment=replace(contents.assessment, files=files),
@@ -109,12 +111,16 @@ def _annotated(contents: Contents, given: FitInput, options: Namespace) -> Conte
     )
 
 
-def _source_sample(given: FitInput, outcome: Outcome) -> Sample:
-    """Those of the source's labels that are classes, from which to tell the rarer."""
-    classes = outcome.classes.tolist()
-    named = respell(given.truth.labels, classes) if classes else outcome.classes
-    rows = np.flatnonzero(np.isin(named, classes))
-    return Sample.simple(outcome, outcome.encode(named[rows])).with_weights(given.weights[rows])
+def _source_sample(sources: Sequence[Source], outcome: Outcome) -> Sample:
+    """Each class once, weighted by its rows in the sources, from which to tell the rarer."""
+    totals = np.zeros(len(outcome.classes))
+    for source in sources:
+        places = name_classes(source.outcome.classes.tolist(), outcome.classes.tolist())
+        assert source.levels is not None
+        for place, share in zip(places, source.levels, strict=False):
+            if place is not None:
+                totals[place] += share * source.n_rows
+    return Sample.simple(outcome, outcome.encode(outcome.classes)).with_weights(totals)
 
 
 def _describe(model: Any, outcome: Outcome) -> None:
@@ -129,11 +135,13 @@ def _describe(model: Any, outcome: Outcome) -> None:
 
 def _check_options(options: Namespace) -> None:
     of_the_target = {
+        "--by": options.by,
         "--time": options.time,
         "--proxy-feature": options.proxy_feature,
         "--source-positive": options.source_positive,
     }
     beyond_the_paper = of_the_target | {
+        "--by": None,
         "--source-positive": None,
         "--weight": options.weight,
         "--classes": options.classes,

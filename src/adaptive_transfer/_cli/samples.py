@@ -60,20 +60,21 @@ class File(NamedTuple):
             raise ValueError(f"{self.path}: column {name!r} is blank in data row {row + 1}.")
         return values
 
-    def labelled(self, labels: np.ndarray, role: str) -> "File":
-        if not (blank := gaps(labels)).any():
-            return self
-        say(
-            f"{blank.sum():,} of the {len(blank):,} rows of {self.path} have no {role} "
-            "label: left out."
-        )
-        return self._replace(rows=~blank)
+    def unlabelled(self, labels: np.ndarray, role: str) -> np.ndarray:
+        if (blank := gaps(labels)).any():
+            say(
+                f"{blank.sum():,} of the {len(blank):,} rows of {self.path} have no {role} "
+                "label: left out."
+            )
+        return blank
+
+    def without(self, blank: np.ndarray) -> "File":
+        return self._replace(rows=~blank) if blank.any() else self
 
 
 class FitInput(NamedTuple):
     arguments: dict[str, Any]  # of `fit`
     truth: Truth  # the target's labels or, if there is none, the source's
-    weights: np.ndarray  # of those
     proxies: list[str]
 
 
@@ -103,7 +104,8 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
     arguments: dict[str, Any] = {"X": None, "y": None}
     proxies: list[str] = []
     if targets:
-        targets = [file.labelled(y, "target") for file, y in zip(targets, ours, strict=True)]
+        pairs = zip(targets, ours, strict=True)
+        targets = [file.without(file.unlabelled(y, "target")) for file, y in pairs]
         X = _join(targets, roles, options)
         proxies = _add_proxies(X, targets, options)
         arguments = {"X": X, "y": truth.labels, **_collection(targets, options)}
@@ -113,24 +115,14 @@ def read_samples(options: Namespace, paths: list[Path], models: Sequence[Any]) -
         if options.weight and not any("weight" in name for name in arguments):
             raise ValueError(f"No file has the column {options.weight!r} of --weight.")
     elif len(names) > 1:
-        arguments |= _source_arguments(sources, roles, options)
+        blanks = [np.all([gaps(y) for y in theirs], axis=0)]
+        arguments |= _source_arguments(sources, blanks, roles, options)
         arguments["y_source"] = dict(zip(names, theirs, strict=True))
     elif sources:
-        sources = [file.labelled(y, "source") for file, y in zip(sources, theirs, strict=True)]
-        arguments |= _source_arguments(sources, roles, options)
-        labels = join_labels(theirs)
-        arguments["y_source"] = labels[~gaps(labels)]
-    weights = np.ones(len(truth.labels))
-    if not targets:
-        lent = (
-            folder.totals
-            if options.scheduler
-            else arguments.get("sample_weight_source", weights)
-        )
-        # Each of several labellers has a label or a gap for every row.
-        is_whole = len(lent) != len(weights)
-        weights = np.resize(lent, len(truth.is_there))[truth.is_there] if is_whole else lent
-    return FitInput(arguments, truth, weights, proxies)
+        blanks = [file.unlabelled(y, "source") for file, y in zip(sources, theirs, strict=True)]
+        arguments |= _source_arguments(sources, blanks, roles, options)
+        arguments["y_source"] = join_labels(theirs)
+    return FitInput(arguments, truth, proxies)
 
 
 def _read(
@@ -243,12 +235,15 @@ def _weights(file: File, options: Namespace) -> np.ndarray:
     return file.complete(name or DRAWN_WEIGHT, weights)
 
 
-def _source_weights(file: File, options: Namespace) -> np.ndarray | None:
+def _source_weights(
+    file: File, unlabelled: np.ndarray, options: Namespace
+) -> np.ndarray | None:
     """In a file that is a target too, weights with blanks are of its labelled rows alone."""
     name = options.weight or DRAWN_WEIGHT
     if not file.has(name):
         return None
     weights = file.weights(name)
+    weights = np.where(unlabelled & np.isnan(weights), 0, weights)
     if np.isnan(weights).any() and (file.path in options.target or not options.weight):
         say(f"The source {file.path} is not weighted: {name!r} is blank in some of its rows.")
         return None
@@ -256,9 +251,19 @@ def _source_weights(file: File, options: Namespace) -> np.ndarray | None:
     return file.complete(name, weights)
 
 
+def _source_groups(file: File, unlabelled: np.ndarray, name: str) -> np.ndarray:
+    """A row that need not name its group is one of its own."""
+    groups = file.column(name).copy() if file.has(name) else np.full(file.n_rows, None)
+    rows = np.flatnonzero(gaps(groups) & (unlabelled | (not file.has(name))))
+    groups[rows] = [f"{file.path} row {row}" for row in rows]
+    return file.complete(name, groups)
+
+
 def _source_arguments(
-    files: list[File], roles: list[str], options: Namespace
+    files: list[File], blanks: list[np.ndarray], roles: list[str], options: Namespace
 ) -> dict[str, Any]:
+    """Rows without a label stay, as in Python: they may show who belongs together."""
+    parts = list(zip(files, blanks, strict=True))
     arguments: dict[str, Any] = {"X_source": _join(files, roles, options)}
     sizes = [file.n_rows for file in files]
     if len(options.source) > 1 and len(options.source_label) < 2:
@@ -266,18 +271,12 @@ def _source_arguments(
         arguments["source_names"] = np.array([names[f.path] for f in files], object).repeat(
             sizes
         )
-    weights = [_source_weights(file, options) for file in files]
+    weights = [_source_weights(file, blank, options) for file, blank in parts]
     if any(each is not None for each in weights):
         pairs = zip(weights, sizes, strict=True)
         filled = [np.ones(n_rows) if each is None else each for each, n_rows in pairs]
         arguments["sample_weight_source"] = np.concatenate(filled)
     if any(file.has(options.group) for file in files):
-        arguments["groups_source"] = np.concatenate(
-            [
-                file.complete(options.group)
-                if file.has(options.group)
-                else np.array([f"{file.path} row {row}" for row in range(n_rows)], object)
-                for file, n_rows in zip(files, sizes, strict=True)
-            ]
-        )
+        groups = [_source_groups(file, blank, options.group) for file, blank in parts]
+        arguments["groups_source"] = np.concatenate(groups)
     return arguments

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from .._data.table import Table
 from .effects import moves_predictions
 from .inputs import Input, inputs_of
-from .oddities import Oddity, find_oddities
+from .oddities import Kind, Oddity, find_oddities
 
 _MOST_KEPT = 64  # rows with an oddity, on which its effect is tried
 _SAYINGS = {
@@ -20,6 +20,7 @@ _SAYINGS = {
     "units": "is on another scale in {}. Check that its units are those of the fit.",
     "outside": "is outside its usual range in {}. Check that its units are those of the fit.",
     "far": "is far from every value of the fit in {}. Leave a missing value blank.",
+    "code": "has a value such as 0 or 99, past those of the fit, in {}. Leave a gap blank.",
 }
 _NEW_ANSWER = "gives an answer that the model does not know in {}."
 
@@ -64,13 +65,18 @@ class Comparison:
     def changes(self) -> list[Change]:
         """Those that ordinary rows would not show: one for a column's gaps, and one more."""
         found: dict[tuple[str, bool], Change] = {}
-        for change in self._changes.values():
+        for change in sorted(self._changes.values(), key=self._precedence):
             is_plain = (
                 change.oddity.is_plain and change.n_rows >= change.oddity.least * self.n_rows
             )
             if is_plain or change.oddity.is_beyond_chance(change.n_rows, self.n_rows):
                 found.setdefault((change.column.name, change.oddity.kind == "blank"), change)
         return list(found.values())
+
+    def _precedence(self, change: Change) -> tuple[int, int, int]:
+        """Not that in which batches happened to show them."""
+        column = [each.name for each in self._inputs].index(change.column.name)
+        return column, get_args(Kind).index(change.oddity.kind), -change.n_rows
 
 
 class Watch(Comparison):

@@ -19,7 +19,8 @@ def moves_predictions(model: Any, column: Input, odd: Table, n_jobs: int | None)
     if not can_restore(model, summary):
         return True
     table = odd.take(np.resize(np.arange(odd.n_rows), _N_TRIED))
-    now, before = predict_restored(model, summary, table, np.full(_N_TRIED, np.nan), n_jobs)
+    now = model.means(table, n_jobs)
+    before = predict_restored(model, summary, table, np.full(_N_TRIED, np.nan), n_jobs)
     deviations = np.sqrt(model.outcome.curvature((now + before) / 2))
     return bool(np.mean(np.abs(now - before).max(axis=1) / deviations) > _MUCH)
 
@@ -33,12 +34,12 @@ def can_restore(model: Any, summary: Summary) -> bool:
 
 def predict_restored(
     model: Any, summary: Summary, table: Table, codes: np.ndarray, n_jobs: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' means as they are, and with a column's `codes` distributed as in the fit."""
+) -> np.ndarray:
+    """The rows' means with a column's `codes` distributed as in the fit."""
     restored = replace(
         table, columns=table.columns | {summary.feature.name: _restore(summary, codes)}
     )
-    return model.means(table, n_jobs), model.means(restored, n_jobs)
+    return model.means(restored, n_jobs)
 
 
 def _restore(summary: Summary, codes: np.ndarray) -> np.ndarray:

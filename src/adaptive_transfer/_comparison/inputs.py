@@ -33,13 +33,18 @@ class Input(NamedTuple):
 
     name: str
     summaries: list[Summary]
-    # False if only sources have a summary of it, since the target may be unlike them.
+    # Whether new rows should stay within the summaries. Later dates are only to be expected,
+    # and the target may be unlike the sources, if only they have a summary.
     is_typical: bool = True
     gap_share: float = 0.0  # in such a target
 
     @property
     def kind(self) -> str:
         return self.summaries[-1].feature.kind
+
+    @property
+    def quantiles(self) -> np.ndarray:
+        return np.array([profile.values for _, profile in self.summaries])
 
     @property
     def size(self) -> float:
@@ -63,12 +68,13 @@ def inputs_of(model: Any, profiles: Mapping[str, Profile] | None = None) -> list
         for feature in (*read_by(model.encoder), *proxies)
     ]
     summarised = {feature.name for feature in ours if feature.profile}
-    return [
-        column
-        if column.name in summarised or not model.sources or not model.n_labels
-        else column._replace(is_typical=False, gap_share=model.gap_shares.get(column.name, 1.0))
-        for column in gather([*theirs, *ours])
-    ]
+    inputs = []
+    for column in gather([*theirs, *ours]):
+        is_lent = bool(model.sources and model.n_labels) and column.name not in summarised
+        is_typical = not is_lent and column.kind != "date"
+        gap_share = model.gap_shares.get(column.name, 1.0) if is_lent else 0.0
+        inputs.append(column._replace(is_typical=is_typical, gap_share=gap_share))
+    return inputs
 
 
 def gather(features: Iterable[Feature]) -> list[Input]:

@@ -7,12 +7,14 @@ import numpy as np
 from scipy.special import bdtrc
 
 from .._data.table import Table
+from .._inference.missing import MISSING_CODES
 from .inputs import Gauge, Input
 from .units import in_other_units
 
-Kind = Literal["blank", "new level", "unfamiliar", "stuck", "units", "outside", "far"]
+# One that may explain the others comes before them.
+Kind = Literal["blank", "new level", "unfamiliar", "stuck", "units", "outside", "far", "code"]
 
-_CODES_FOR_MISSING = (-99999, -9999, -999, -99, -9, -1, 0, 99, 999, 9999, 99999, 999999)
+_CODES_FOR_MISSING = (0, *MISSING_CODES)
 _FINE = 15  # distinct quantiles. With fewer, a code may be the next value in turn.
 _LEAST_REACH = 3  # past a column's end, in lengths of that tail
 _MOST_REACH = 100
@@ -41,7 +43,7 @@ class Oddity(NamedTuple):
 
 
 def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndarray]]:
-    """Each with the rows that have it. One that may explain the others comes before them."""
+    """Each with the rows that have it."""
     feature = column.summaries[-1].feature
     codes = feature.read(table, "X")
     unseen = 3 / column.size  # What no row had may yet have three rows' share.
@@ -54,32 +56,55 @@ def find_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndar
         are_new = _are_new(column, table)
         yield Oddity("new level", usual), are_new
         yield Oddity("new level", usual, least=1.0, is_plain=bool(usual < 0.01)), are_new
-    elif column.kind == "number":  # Later dates are only to be expected.
-        quantiles = np.array([profile.values for _, profile in column.summaries])
-        if all(in_other_units(codes, each) for each in quantiles):
-            yield Oddity("units", unseen, _MOSTLY), ~np.isnan(codes)
-        are_far = _are_far(column, codes)
-        are_codes = are_far & np.isin(codes, _CODES_FOR_MISSING) if are_far.any() else are_far
-        if column.is_typical:
-            yield from _outside(np.where(are_codes, np.nan, codes), quantiles, unseen)
-        yield Oddity("far", unseen, is_plain=True), are_far
+    elif column.kind == "date" and column.is_typical:
+        yield from _outside(codes, column.quantiles, unseen)
+    elif column.kind == "number":
+        yield from _of_numbers(column, codes, unseen)
+    if feature.is_cheap_label:
+        yield _stuck(column, unseen), codes == codes[:1]
 
 
-def date_oddities(column: Input, table: Table) -> Iterator[tuple[Oddity, np.ndarray]]:
-    """For rows that should be of the same time as the fit's."""
-    codes = column.summaries[-1].feature.read(table, "X")
-    quantiles = np.array([profile.values for _, profile in column.summaries])
-    return _outside(codes, quantiles, 3 / column.size)
+def _of_numbers(
+    column: Input, values: np.ndarray, unseen: float
+) -> Iterator[tuple[Oddity, np.ndarray]]:
+    quantiles = column.quantiles
+    if all(in_other_units(values, each) for each in quantiles):
+        yield Oddity("units", unseen, _MOSTLY), ~np.isnan(values)
+    are_far = _are_far(column, values)
+    yield Oddity("far", unseen, is_plain=True), are_far
+    if not column.is_typical:
+        return
+    are_codes = (values < quantiles.min()) | (values > quantiles.max())
+    if are_codes.any():
+        are_codes &= np.isin(values, _CODES_FOR_MISSING)
+    yield from _outside(np.where(are_far & are_codes, np.nan, values), quantiles, unseen)
+    if _is_fine(quantiles[-1]):
+        yield Oddity("code", unseen), are_codes
+        yield _stuck(column, unseen), values == 0
+
+
+def _stuck(column: Input, unseen: float) -> Oddity:
+    """A feed that has stopped gives one value in every row."""
+    shares = column.summaries[-1].profile.values
+    if column.kind != "category":
+        shares = np.unique(shares, return_counts=True)[1] / len(shares)
+    return Oddity("stuck", max(shares.max(), _STOCK) + np.sqrt(unseen), _NEARLY_ALL)
+
+
+def _is_fine(quantiles: np.ndarray) -> bool:
+    return len(np.unique(quantiles)) >= _FINE
 
 
 def _of_likeness(
     column: Input, table: Table, codes: np.ndarray, unseen: float
 ) -> Iterator[tuple[Oddity, np.ndarray]]:
-    quantiles = np.array([profile.values for _, profile in column.summaries])
-    lowest = quantiles.min(axis=0)
+    lowest = column.quantiles.min(axis=0)
+    highest = column.quantiles.max(axis=0)
     for percentile in (5, 20):
         oddity = Oddity("unfamiliar", percentile / 100 + unseen, _MOSTLY)
         yield oddity, codes < lowest[percentile]
+        if column.kind == "vector":  # Those that are too short are near every plane.
+            yield oddity._replace(side=1), codes > highest[-1 - percentile]
     if column.kind == "text":
         yield Oddity("unfamiliar", unseen, _SOME, is_plain=True), codes < lowest[0] / 4
         numbers = table.factors(column.name)[1]
@@ -123,11 +148,14 @@ def _are_far(column: Input, values: np.ndarray) -> np.ndarray:
         bodies = np.array([[middle - lower], [upper - middle]])
         # The heavier a tail is for the body beside it, the further it may go on.
         heaviness = tails / np.maximum(bodies, tails / _MOST_REACH + 1e-300)
-        reach = np.maximum(heaviness, _LEAST_REACH) * (1 + (profile.size < _SMALL_SAMPLE))
+        doubt = 2 if profile.size < _SMALL_SAMPLE else 1
+        reach = np.maximum(heaviness, _LEAST_REACH) * doubt
         is_past = (distances > np.maximum(reach * tails, highest - lowest)).any(axis=0)
         is_clear = (values < 0) & (lowest >= 0) | (values < 5 * min(lowest, 0))
-        is_clear |= (values == 0) & (lowest > tails[0]) | (values > 3 * max(highest, 1))
+        is_clear |= (values == 0) & (lowest > doubt * tails[0] / 2) | (
+            values > 3 * max(highest, 1)
+        )
         is_code = np.isin(values, _CODES_FOR_MISSING) & is_clear
-        is_fine = len(np.unique(profile.values)) >= _FINE
+        is_fine = _is_fine(profile.values)
         are_far &= is_past | (is_code & (is_fine | (np.abs(values) > 1)))
     return are_far

@@ -78,7 +78,7 @@ class ManyValued(NamedTuple):
         if self.is_named and (self.values is None or self.is_whole):
             return is_small or len(self.agreements) > 0 or self.values is not None
         if self.values is None:
-            is_tight = self.fixes_others and self.agreements.mean() >= _MUCH_AGREEMENT
+            is_tight = self._fixes_one and self.agreements.mean() >= _MUCH_AGREEMENT
             return bool(is_tight or (is_small and self.fixes_others))
         if self.may_be_id:
             return self.repeats

@@ -106,6 +106,11 @@ def _is_read_by_spelling(name: str, holders: Sequence[Labelled]) -> bool:
     firsts = filter(None, largest.columns[name][:_MOST_ROWS_READ])
     numerals = [re.sub(r"[^0-9]", "", cell)[-_MOST_DIGITS:] for cell in firsts]
     if all(numerals) and is_in_file_order(np.array(numerals, float)):
+        if any(_letters_predict(name, each) for each in holders):
+            warn(
+                f"The letters of {name!r} predict the label, but it is left out: its numbers "
+                "count the rows, as an id's do. Give the letters a column of their own."
+            )
         return False
     for table, sample in holders:
         cells = table.factors(name)[1]
@@ -114,6 +119,13 @@ def _is_read_by_spelling(name: str, holders: Sequence[Labelled]) -> bool:
     return not are_ratios and any(
         spelling_predicts(table, name, sample) for table, sample in holders
     )
+
+
+def _letters_predict(name: str, labelled: Labelled) -> bool:
+    cells, numbers = labelled.table.factors(name)
+    rows = np.flatnonzero(numbers >= 0)[:: len(numbers) // _MOST_ROWS_READ + 1]
+    letters = np.array([re.sub(r"\d", "", str(cells[number])) for number in numbers[rows]])
+    return explained(letters, labelled.sample.take(rows))[1] < SIGNIFICANT
 
 
 def _unreadable(table: Table, name: str) -> ValueError:

@@ -37,6 +37,10 @@ class Table:
         positions = (np.arange(self.n_rows) if self.positions is None else self.positions)[rows]
         return replace(self, columns=columns, n_rows=len(positions), positions=positions)
 
+    def copied(self) -> "Table":
+        """For a report that may come later, as the caller is free to change its table."""
+        return replace(self, columns={name: v.copy() for name, v in self.columns.items()})
+
     def only(self, names: Collection[str]) -> "Table":
         return replace(self, columns={n: v for n, v in self.columns.items() if n in names})
 

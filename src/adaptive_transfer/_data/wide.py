@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.summaries import FEWEST_ROWS, Profile, are_enough, cluster_means, count_groups
+from .._inference.summaries import FEWEST_ROWS, Profile, are_enough, count_groups
 from .features import TOO_THIN, refuse_huge
 from .likeness import MOST_GAUGED, gauged
 from .ngrams import TextFeature
+from .plane import Plane
 from .table import Kind, Table, gaps, kind_of
 from .written import parse
-
-_MOST_CLUSTERS = 32
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class VectorFeature:
     name: str
     centre: np.ndarray  # NaN for a dimension that too few people fill, which is not read
     scale: float
-    directions: np.ndarray | None = None  # from the centre to the means of some clusters
+    plane: Plane | None = None
     profile: Profile | None = None  # of `likeness`
 
     kind = "vector"
@@ -46,9 +45,9 @@ class VectorFeature:
             centre=np.where(is_shared, vectors.mean(axis=0), np.nan),
             scale=np.sqrt(vectors.var(axis=0)[is_shared].sum()) or 1.0,
         )
-        return feature._with_directions(table, people, whole)
+        return feature._with_plane(table, people, whole)
 
-    def _with_directions(
+    def _with_plane(
         self, table: Table, people: np.ndarray, whole: np.ndarray
     ) -> "VectorFeature":
         """From half of the people, so that the others are as new rows to them."""
@@ -59,21 +58,21 @@ class VectorFeature:
             return self
         rows = np.flatnonzero(whole & is_first_half)[:: table.n_rows // MOST_GAUGED + 1]
         block = self.encode(table.only([self.name]).take(rows), "X")
-        means = cluster_means(block, people[rows], _MOST_CLUSTERS)
-        lengths = np.linalg.norm(means, axis=1, keepdims=True)
-        feature = replace(self, directions=(means / (lengths + 1e-12)).astype(np.float32))
+        feature = replace(self, plane=Plane.learn(block, people[rows]))
         return gauged(feature, table, people, np.flatnonzero(~is_first_half))
 
     def likeness(self, table: Table, role: str) -> np.ndarray:
-        """How far each vector goes in the nearest direction, less if it is too long; or NaN."""
-        assert self.directions is not None
-        block = self.encode(table, role)
-        squares = np.einsum("ij,ij->i", block, block)
-        found = (block @ self.directions.T).max(axis=1) / np.maximum(squares, 1)
-        return np.where(np.isnan(self._read(table, role)).all(axis=1), np.nan, found)
+        """From 0 to 1, by how near each vector is to the plane; or NaN."""
+        assert self.plane
+        vectors = self._read(table, role)
+        found = 1 / (1 + self.plane.distances(self._scaled(vectors)))
+        return np.where(np.isnan(vectors).all(axis=1), np.nan, found)
 
     def encode(self, table: Table, role: str) -> np.ndarray:
-        return np.nan_to_num((self._read(table, role) - self.centre) / self.scale, copy=False)
+        return self._scaled(self._read(table, role))
+
+    def _scaled(self, vectors: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((vectors - self.centre) / self.scale, copy=False)
 
     def _read(self, table: Table, role: str) -> np.ndarray:
         vectors = table.columns[self.name]

@@ -1,5 +1,6 @@
 """Which of a model's columns have drifted, and how far that moves its predictions."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,7 @@ def find_drift(
     ]
     differences.sort(key=lambda found: found[0].p_value)
     some = table.take(np.random.default_rng(0).permutation(table.n_rows)[:_MOST_ROWS])
+    as_they_are = cache(lambda: model.means(some, n_jobs))
     entries = []
     for place, (difference, feature, profile) in enumerate(differences):
         drifted = bool(difference.p_value * len(profiles) < _LEVEL)
@@ -56,7 +58,7 @@ def find_drift(
         summary = Summary(feature, profile)
         if drifted and place < _MOST_EFFECTS and can_restore(model, summary):
             means = predict_restored(model, summary, some, feature.read(some, "X"), n_jobs)
-            effect = _effect(assessment.outcome, *means)
+            effect = _effect(assessment.outcome, as_they_are(), means)
         entries.append(
             {
                 "column": feature.name,

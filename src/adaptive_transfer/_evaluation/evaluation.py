@@ -81,7 +81,9 @@ def _lead(data: dict[str, Any]) -> list[str]:
         fault = next(words for kind, words in _FAULTS.items() if kind in kinds)
         return [f"The model does not hold: {fault}.", _CAUSES[data["cause"]], *columns]
     if "metrics" in data:
-        return ["These labels cannot tell whether the model holds.", *columns]
+        doubts = ", or that ".join(_FAULTS[kind] for kind in data["doubts"])
+        reasons = [f"They do not rule out that {doubts}."] if doubts else []
+        return ["These labels cannot tell whether the model holds.", *reasons, *columns]
     return [*columns, "Whether the model holds cannot be told without true labels."]
 
 

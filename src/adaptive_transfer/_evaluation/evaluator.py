@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._data.features import learn_feature
-from .._data.table import Table, factorize
+from .._data.table import Table, factorize, groups_of, spelled
 from .._data.vectors import check_weights, rescaled
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.truth import is_given
 from .._outcomes import Predictions
+from .._people.belonging import comparable, find_belonging
 from .._report.assessment import Assessment, Finding, can_judge
 from .._report.joins import describe_joins
 from .._report.performance import describe_outcome, performance
@@ -29,6 +30,7 @@ _MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 _FEWEST_LABELS = 2
 _FEWEST_TO_JUDGE = 20
+_GROUPS = "\0groups"  # a name that no column has
 
 
 class Evaluator:
@@ -51,7 +53,9 @@ class Evaluator:
         wide = [f for encoder in model.encoders for f in encoder.wide if f.kind == "vector"]
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
-        self._weights = Reservoir(self._features.size)  # It keeps the same rows.
+        # These keep the same rows.
+        self._weights = Reservoir(self._features.size)
+        self._identities = Reservoir(self._features.size)
         self._labelled = LabelledRows(model, self._outcome, width)
         self._is_weighted = False
         self._n_blank = 0  # weights,
@@ -69,9 +73,16 @@ class Evaluator:
             weights = check_weights(batch.weights, "sample_weight", table.n_rows, "X", is_known)
             self._n_blank += np.isnan(weights).sum()
             self._n_unlabelled += (~is_known).sum()
+        identities = comparable(batch.table, self._model)
+        if batch.groups is not None:
+            identities = Table(
+                identities.columns | {_GROUPS: spelled(batch.groups)}, table.n_rows
+            )
         if not weights.all():
             table = table.take(np.flatnonzero(weights))
+            identities = identities.take(np.flatnonzero(weights))
         self._features.add(table.columns, table.n_rows)
+        self._identities.add(identities.columns, table.n_rows)
         self._weights.add({"weights": weights[weights != 0]}, table.n_rows)
         for labeller in self._model.labellers:
             earlier = self._readings.get(labeller.name, {"abstentions": 0})
@@ -102,9 +113,7 @@ class Evaluator:
         if np.ptp(weights):
             table = table.take(sampling.draw(table.n_rows))
         measured = self._labelled.finish() if self._has_labels else None
-        size = sampling.size
-        if measured and len(people := measured.predictions.sample.people):
-            size *= len(np.unique(people)) / len(people)
+        size = sampling.size * self._people_per_row(measured, len(weights))
         drift = find_drift(model, assessment, table, size, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
         inputs = compared_inputs(model, assessment)
@@ -118,6 +127,7 @@ class Evaluator:
             {
                 "status": "unknown",
                 "cause": None,
+                "doubts": [],
                 "estimator": assessment.estimator,
                 **describe_outcome(outcome),
                 "rows": self._features.n_seen,
@@ -129,12 +139,21 @@ class Evaluator:
                 "findings": [f.to_dict() for found in checks.values() for f in found],
                 "checks": list(checks),
                 "notes": self._notes(
-                    [each.name for each in inputs if each.kind != "date" and each.is_typical],
+                    [each.name for each in inputs if each.is_typical],
                     "worse" in checks,
                 ),
             },
             outcome,
         )
+
+    def _people_per_row(self, measured: Measured | None, n_rows: int) -> float:
+        if measured and len(measured.predictions.means) == self._features.n_seen:
+            people = measured.predictions.sample.people
+        else:
+            table = Table(self._identities.sample(), n_rows)
+            groups = groups_of(table, _GROUPS) if _GROUPS in table.columns else None
+            people = find_belonging([table], [groups], unread=[_GROUPS]).people
+        return len(np.unique(people)) / len(people)
 
     def _measure(self, measured: Measured, checks: dict[str, list[Finding]]) -> dict[str, Any]:
         """The figures that need labels. The checks that can be made are added to `checks`."""
@@ -143,7 +162,7 @@ class Evaluator:
         n_rows = len(measured.predictions.means)
         new = measured.predictions if n_rows >= _FEWEST_LABELS else None
         expected = assessment.predictions() if assessment.held_out else None
-        status = Status("unknown", None)
+        status = Status("unknown", None, [])
         if new and new.sample.size >= _FEWEST_TO_JUDGE:
             fit = expected if expected and can_judge(expected.sample) else None
             status, found = judge(new, fit)

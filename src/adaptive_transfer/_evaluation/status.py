@@ -16,6 +16,7 @@ Cause = Literal["changed", "never good", "unclear"]
 class Status(NamedTuple):
     status: Literal["holds", "degraded", "unknown"]
     cause: Cause | None  # if it is degraded
+    doubts: list[str]  # the faults that are not ruled out, if it is unknown
 
 
 def judge(new: Predictions, fit: Predictions | None) -> tuple[Status, dict[str, list[Finding]]]:
@@ -43,13 +44,13 @@ def _judge(
         checks["worse"] = about_loss(new, fit)
         checks["miscalibrated"] = about_level(new, fit)
     if not any(checks.values()):
-        are_absent = all(each.is_absent for each in faults.values())
-        return Status("holds" if are_absent else "unknown", None), checks
+        doubts = [kind for kind, each in faults.items() if not each.is_absent]
+        return Status("unknown" if doubts else "holds", None, doubts), checks
     has_changed = fit and (checks["worse"] or checks["miscalibrated"] or _ranks_worse(new, fit))
     if has_changed:
-        return Status("degraded", "changed"), checks
+        return Status("degraded", "changed", []), checks
     was_bad = fit and _had_them(faults, find_faults(fit, _noise(fit, None)))
-    return Status("degraded", "never good" if was_bad else "unclear"), checks
+    return Status("degraded", "never good" if was_bad else "unclear", []), checks
 
 
 def _noise(new: Predictions, fit: Predictions | None) -> np.ndarray:

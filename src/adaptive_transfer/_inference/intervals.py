@@ -26,6 +26,11 @@ def unknown() -> Interval:
     return {"estimate": None, "low": None, "high": None}
 
 
+def from_ends(ends: np.ndarray) -> Interval:
+    """One that was stored as an array, with NaN if it is unknown."""
+    return unknown() if np.isnan(ends[0]) else dict(zip(ENDS, ends.tolist(), strict=True))
+
+
 def proportion(hits: np.ndarray, sample: Sampling, widening: float) -> Interval:
     """Wilson's interval, at the smaller of two effective sample sizes."""
     if not len(sample.rows):
@@ -40,6 +45,20 @@ def proportion(hits: np.ndarray, sample: Sampling, widening: float) -> Interval:
     low = max(centre - half, 0.0)
     high = min(centre + half, 1.0)
     return {"estimate": share, "low": float(min(low, share)), "high": float(max(high, share))}
+
+
+def proportion_among(
+    hits: np.ndarray, among: np.ndarray, sample: Sampling, widening: float
+) -> Interval:
+    """If those rows are all alike, the next may weigh what rows of the other kind do."""
+    part = sample.without(~among)
+    others = sample.weights[hits != hits[part.rows].all()]
+    if not (len(part.rows) and others.any()) or np.ptp(1 * hits[part.rows]):
+        return proportion(hits, part, widening)
+    worth = part.weights.sum() / np.average(others, weights=others)
+    return proportion(
+        hits, part, widening * np.sqrt(max(effective_size(part.weights) / worth, 1))
+    )
 
 
 def mean(values: np.ndarray, sample: Sampling, widening: float) -> Interval:
@@ -67,9 +86,12 @@ def variance(influence: np.ndarray, sample: Sampling) -> float:
     return max(float(np.square(np.bincount(each, influence)).sum()) for each in units)
 
 
-def margin(influence: np.ndarray, sample: Sampling) -> float:
-    """Half the width of Student's interval, with the groups as its independent units."""
-    quantile, inflation = _student(sample)
+def margin(influence: np.ndarray, sample: Sampling, telling: Sampling | None = None) -> float:
+    """Half the width of Student's interval, with the groups as its independent units.
+
+    `telling` holds those on which the variance mostly rests, if they are few.
+    """
+    quantile, inflation = _student(telling or sample)
     return float(quantile * np.sqrt(variance(influence, sample) * inflation))
 
 

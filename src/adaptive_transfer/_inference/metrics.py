@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 from .glm import Likelihood, fit_glm
 from .intervals import Interval, around, linearize, margin, proportion, unknown
 from .sampling import Sampling
+from .summaries import are_enough
 
 _FLAT_PRIOR = 100.0  # a standard deviation so wide that a ridge fit is a plain one
 _PERFECT = 1e-9  # from an area of 0 or 1
@@ -16,7 +17,8 @@ def auc(scores: np.ndarray, hits: np.ndarray, sample: Sampling, widening: float)
     _, ranks = np.unique(scores, return_inverse=True)
     ones = sample.weights * hits
     zeros = sample.weights * ~hits
-    if not (ones.any() and zeros.any()):
+    rarer = sample.without(hits == (hits.mean() >= 0.5))
+    if not (ones.any() and zeros.any() and are_enough(rarer.people[rarer.rows], 2)):
         return unknown()
     ones = ones / ones.sum()
     zeros = zeros / zeros.sum()
@@ -28,10 +30,10 @@ def auc(scores: np.ndarray, hits: np.ndarray, sample: Sampling, widening: float)
     area = float(np.clip(ones @ below(zeros), 0, 1))
     if not _PERFECT < area < 1 - _PERFECT:
         # With no pair out of order there is no variance; the rarer class bounds it.
-        rarer = sample.without(hits == (hits.mean() >= 0.5))
         return proportion(np.full(len(ranks), round(area)), rarer, widening)
     influence = ones * (below(zeros) - area) + zeros * (1 - below(ones) - area)
-    half = widening * margin(influence, sample) / (area * (1 - area))
+    telling = None if are_enough(rarer.people[rarer.rows]) else rarer
+    half = widening * margin(influence, sample, telling) / (area * (1 - area))
     return around(logit(area), half, expit)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .intervals import proportion
+from .intervals import proportion_among
 from .sampling import Sampling
 
 _STEPS = np.outer(10.0 ** np.arange(-5, 0), [1, 2, 5]).ravel()[:-2]  # round ones, up to 0.1
@@ -27,7 +27,7 @@ def threshold_table(
             "flagged": (flagged, np.ones(len(hits), bool)),
         }
         return {
-            name: proportion(counted, sample.without(~among), widening)
+            name: proportion_among(counted, among, sample, widening)
             for name, (counted, among) in counted_among.items()
         }
 

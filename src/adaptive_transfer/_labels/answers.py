@@ -96,12 +96,17 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
             values[counts > 0], classes, has_grades
         ):
             return _scores(cheap, classes)
+    if _all_ask_of_one_class(cheap, classes, texts, counts, places):
+        places = [None] * len(places)
     return _words(cheap, classes, texts, counts, places)
 
 
 def name_classes(theirs: Sequence[Any], ours: Sequence[Any]) -> list[int | None]:
     """The one of `ours` that each of a source's classes names, if any."""
-    places = [Naming(ours)(as_text(label)) for label in theirs]
+    naming = Naming(ours)
+    places = [naming(as_text(label)) for label in theirs]
+    if len(theirs) > 1 and len(set(places)) == 1:  # as "fraud: high" and "fraud: low" do
+        places = [naming.whole(as_text(label)) for label in theirs]
     table = Table({"": np.array(list(map(as_text, theirs)), object)}, len(theirs))
     values = numbers_of(table, "")
     if np.isnan(values).any():
@@ -131,6 +136,23 @@ def _values(cheap: Cheap, counts: np.ndarray) -> np.ndarray | None:
     return values[:-1] if 2 * counts[~np.isnan(values[:-1])].sum() > counts.sum() else None
 
 
+def _all_ask_of_one_class(
+    cheap: Cheap,
+    classes: Sequence[Any],
+    texts: list[str],
+    counts: np.ndarray,
+    places: list[int | None],
+) -> bool:
+    """As "fraud: high" and "fraud: low" do. What they answer comes after its name."""
+    named = np.where(are_unnamed(places), 0, counts)
+    if len(set(places) - {None}) != 1:
+        return False
+    recurring = _recurring(cheap, texts, named, gist)
+    if len(recurring) < 2 or _coverage(recurring) < _COVERED * named.sum():
+        return False
+    return all(place is None for place in map(Naming(classes).whole, recurring))
+
+
 def _scores(cheap: Cheap, classes: Sequence[Any]) -> Answers:
     low, high = bounds(numbers_of(cheap.table, cheap.name), classes)
     return Answers(ScoreFeature(cheap.name, "number", low=low, high=high), [], {})
@@ -148,7 +170,11 @@ def _words(
     left = np.where(unnamed, counts, 0)
     recurring = _recurring(cheap, texts, left, gist)
     if sum(recurring.values()) < _COVERED * left.sum() or len(recurring) > MOST_CLASSES:
-        recurring = max(recurring, _recurring(cheap, texts, left, opening), key=_coverage)
+        openings = _recurring(cheap, texts, left, opening)
+        # Such an answer goes on to say something else, or it would have named that class.
+        is_class = Naming(classes if n_named else ()).whole
+        openings = {word: count for word, count in openings.items() if is_class(word) is None}
+        recurring = max(recurring, openings, key=_coverage)
     n_recurring = sum(recurring.values())
     if len(recurring) > MOST_CLASSES:
         raise ValueError(

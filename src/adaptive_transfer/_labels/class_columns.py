@@ -73,7 +73,9 @@ def _as_family(
     sums = values.sum(axis=1)
     totals = [t for t in _TOTALS if np.mean(np.abs(sums / t - 1) < _ROUNDING) > _MOSTLY]
     if values.min() < 0 or not totals:
-        if not (are_alike and is_complete and len(classes) > 2):
+        # Two columns such as gpt_0 and gpt_1 are as likely to be two labellers.
+        are_sure = len(classes) > 2 or class_in_name(columns[0], classes) is not None
+        if not (are_alike and is_complete and are_sure):
             return None
         totals = [total for total in _TOTALS if 0 <= values.min() <= values.max() <= total]
     shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*columns, strict=False))

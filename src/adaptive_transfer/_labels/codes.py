@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._inference.missing import MISSING_CODES
+
 MOST_CLASSES = 100
 MOST_GRADES = 10  # More distinct whole numbers than this may well be amounts.
 STRAY_SHARE = 0.05  # Beside answers that name classes, others are strays below this share.
 
-_FOR_NO_ANSWER = frozenset({-9999, -999, -99, -9, -1, 9, 99, 999, 9999})
 _SIGNS = ({-1, 1}, {-1, 0, 1})
 _STRAY_FRACTIONS = 0.01  # More of them make the codes of classes a scale.
 _CHANCES = (-0.5, 1.5)  # A number past these is no probability, however it was rounded.
@@ -41,9 +42,9 @@ def are_for_no_answer(values: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
     known = [label for label in classes if not isinstance(label, str)]
     everything = _distinct(values).union(known)
     found = np.zeros(len(values), bool)
-    for code in _FOR_NO_ANSWER.intersection(everything).difference(known):
+    for code in everything.intersection(MISSING_CODES).difference(known):
         others = np.array([value for value in everything if value != code])
-        others = others[(np.abs(others) < abs(code)) | ~np.isin(others, list(_FOR_NO_ANSWER))]
+        others = others[(np.abs(others) < abs(code)) | ~np.isin(others, MISSING_CODES)]
         # With no classes to go by, a small code among a few whole numbers may be one of them.
         is_telling = len(classes) or abs(code) > MOST_GRADES or len(others) > MOST_CLASSES
         if len(others) and is_telling and _stands_apart(code, others):

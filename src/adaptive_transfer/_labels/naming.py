@@ -18,10 +18,15 @@ _UNMARKED = "[^\ue000-\uf8ff]"
 _MARKUP = re.compile(
     r"""[\s*_#>`"\u201c\u201d\u2018\u00ab\u00bb]+|(?<!\w)['\u2019]|['\u2019](?!\w)"""
 )
+_END = r"\b(?![ /-]?[^\W\d])"  # No word follows, as in "no doubt".
+_LEFT_OPEN = re.compile(
+    rf"{_MARK}\W*[:?=(-]\W*(?:null|n/a|un(?:known|clear|sure|certain)|maybe|hard to say){_END}"
+)
 _DENIALS = [
     re.compile(pattern)
     for pattern in (
-        rf"({_MARK})\W*[:?=]\W*(?:no|false|none|(?:very )?unlikely)\b(?! [^\W\d])",
+        rf"({_MARK})\W*[:?=]\W*(?:none|(?:very )?unlikely){_END}",
+        rf"({_MARK})\W*[:?=(-]\W*(?:no?|false|absent|negative|ruled out){_END}",
         rf"({_MARK}) (?:is |was )?not (?:detected|found|present)",
         rf"\bno (?:signs?|evidence|indications?) of ({_MARK})",
         rf"\bi (?:do not|don['\u2019]t) (?:think|believe) (?:\w+ ){{0,3}}?"
@@ -37,7 +42,9 @@ _CHANCES = [  # as in "spam: 0.02" and "2% spam"
     re.compile(rf"{_NUMBER}(?<=%) (?:(?:chance|probability) of )?(?P<mark>{_MARK})"),
 ]
 # A second field, whose "low" or "high" is about the answer.
-_CONFIDENCE = re.compile(r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+""")
+_CONFIDENCE = re.compile(
+    r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+(?:\.\d+)?%?"""
+)
 _LINK = (
     r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
     r"|so|therefore|thus|hence|option"
@@ -65,10 +72,23 @@ class _Claim(NamedTuple):
 _ANNOUNCED, _ALONE, _STATED, _IN_A_REASON = range(4)
 
 
+def _chance(match: re.Match[str]) -> float:
+    return float(match["number"]) / (100 if match["percent"] else 1)
+
+
 def _as_claim(match: re.Match[str]) -> str:
     """A class with its chance is claimed from even odds upwards, and else denied."""
-    chance = float(match["number"]) / (100 if match["percent"] else 1)
-    return "not " * (chance < 0.5) + match["mark"]
+    return "not " * (_chance(match) < 0.5) + match["mark"]
+
+
+def _likeliest(text: str) -> str | None:
+    """If several classes have a chance each, the mark of the one that leads, or nothing."""
+    for pattern in _CHANCES:
+        chances = {match["mark"]: _chance(match) for match in pattern.finditer(text)}
+        if len(chances) > 1:
+            leaders = [mark for mark in chances if chances[mark] == max(chances.values())]
+            return leaders[0] if len(leaders) == 1 else ""
+    return None
 
 
 class Naming:
@@ -112,6 +132,9 @@ class Naming:
         text = unicodedata.normalize("NFC", unwrapped(text).casefold())
         text = re.sub(r"\b(is|are|was)n['\u2019]t\b", r"\1 not", re.sub(_MARK, "", text))
         text = self._mentions.sub(self._mark, _CONFIDENCE.sub("", text))
+        if (leader := _likeliest(text)) is not None:
+            text = leader
+        text = _LEFT_OPEN.sub("", text)
         for chance in _CHANCES:
             text = chance.sub(_as_claim, text)
         for denial in _DENIALS:

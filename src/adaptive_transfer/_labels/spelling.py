@@ -24,8 +24,13 @@ _WRAPPED = re.compile(
 _WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0+|,00?)?", re.ASCII)
 _THOUGHTS = re.compile(r"<(think\w*|reasoning)>.*?</\1>", re.S | re.I)
 _FIELD = re.compile(r"""["']([^"']*)["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,{}\[\]]+))""")
+_ASIDE = re.compile(
+    r"confiden|certain|reason|rationale|explan|justif|why|note|comment|currency|units?$|\b_?id$|_id$",
+    re.I,
+)
 _HEADED = re.compile(
-    r"(?:^|[.!?]\s)[\s*#]*(?:final )?(?:answer|label|verdict|probability|score)\**\s*:\**",
+    r"(?:^|[.!?]\s)[\s*#]*(?:final )?"
+    r"(?:answer|label|verdict|score|(?:probability|chance)(?: of [\w -]{1,30})?)\**\s*:\**",
     re.I | re.M,
 )
 _AROUND_A_NUMBER = re.compile(
@@ -33,6 +38,7 @@ _AROUND_A_NUMBER = re.compile(
     r"|\s+(?:dollars|euros|pounds|stars?|points?|years|out of \d+)$|(?<=\d)/(?:5|10|100)$",
     re.I,
 )
+_MULTIPLE = re.compile(r"(?<=\d)(k| thousand| million)$", re.I)
 _MOST_WORDS = 3  # in a field that may be the answer
 
 _ABSTENTION = re.compile(
@@ -76,13 +82,25 @@ def gist(text: str) -> str:
     """The answer alone, from JSON or after a heading, and before a "because"."""
     text = unwrapped(text)
     if "{" in text and (found := _FIELD.findall(text)):
-        fields = [(key, "".join(values)) for key, *values in found]
-        named = [value for key, value in fields if re.search(HEADING, key, re.I)]
-        short = [value for _, value in fields if len(value.split()) <= _MOST_WORDS]
-        text = next(iter(named + short), text)
+        text = _main_field({key: "".join(values) for key, *values in found}) or text
     text = _HEADED.split(text)[-1]
     answer, *reason = REASON.split(text, maxsplit=1)
     return bare(answer.rstrip(" -(\u2013\u2014") if reason and answer.strip() else text)
+
+
+def _main_field(fields: dict[str, str]) -> str | None:
+    """In whatever order they come: one that is headed so, or else a word, or else a number."""
+
+    def rank(key: str) -> tuple[bool, bool, bool, str]:
+        is_number = bool(PLAIN_NUMBER.fullmatch(fields[key]))
+        return bool(_ASIDE.search(key)), not re.search(HEADING, key, re.I), is_number, key
+
+    keys = [
+        key
+        for key, value in fields.items()
+        if re.search(HEADING, key, re.I) or len(value.split()) <= _MOST_WORDS
+    ]
+    return fields[min(keys, key=rank)] if keys else None
 
 
 def opening(text: str) -> str:
@@ -95,8 +113,13 @@ def number_in(text: str) -> float | None:
     if PLAIN_NUMBER.fullmatch(text):
         return float(text)
     for part in (gist, opening):
-        if parsed := read_number(_AROUND_A_NUMBER.sub("", part(text))):
-            return parsed.other if parsed.usual is None else parsed.usual
+        numeral, *multiple = _MULTIPLE.split(_AROUND_A_NUMBER.sub("", part(text)))
+        parsed = read_number(numeral)
+        value = parsed and (parsed.other if parsed.usual is None else parsed.usual)
+        if value is not None and multiple:
+            return value * (1e6 if "m" in multiple[0].lower() else 1e3)
+        if parsed:
+            return value
     return None
 
 

@@ -16,6 +16,7 @@ _ADDRESSES = {
     "text column": "_data.ngrams.TextFeature",
     "n-grams": "_data.ngrams.Ngrams",
     "vector column": "_data.wide.VectorFeature",
+    "plane of vectors": "_data.plane.Plane",
     "sparse columns": "_data.wide.SparseFeature",
     "columns": "_data.encoder.Encoder",
     "scaling": "_data.scaling.Scaler",

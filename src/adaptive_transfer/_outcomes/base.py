@@ -151,6 +151,12 @@ class Outcome(Fittable):
     def estimate(self, observed: np.ndarray, sample: Sampling, widening: float) -> Interval:
         """The mean of one level."""
 
+    def allow_for_tail(
+        self, found: np.ndarray, part: Sampling, whole: Predictions
+    ) -> np.ndarray:
+        """A subgroup's expected and observed levels, with ends for what it may have missed."""
+        return found
+
     def blur_levels(self, found: np.ndarray) -> np.ndarray:
         """Expected and observed means of subgroups, so rounded that a file may hold them."""
         return blur(found, self.unit)

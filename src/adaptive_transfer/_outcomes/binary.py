@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from .._inference.intervals import Interval, proportion, unknown
+from .._inference.intervals import Interval, proportion_among, unknown
 from .._inference.metrics import auc, score_slope
 from .._inference.summaries import FEWEST_ROWS
 from .._inference.thresholds import decision_curve, threshold_table
@@ -36,14 +36,14 @@ def _auc(p: Predictions) -> Interval:
 
 def _precision(p: Predictions) -> Interval:
     chances, hits = _sides(p)
-    unflagged = chances < p.outcome.decision["threshold"]
-    return proportion(hits, p.sample.without(unflagged), p.widening)
+    flagged = chances >= p.outcome.decision["threshold"]
+    return proportion_among(hits, flagged, p.sample, p.widening)
 
 
 def _recall(p: Predictions) -> Interval:
     chances, hits = _sides(p)
     flagged = chances >= p.outcome.decision["threshold"]
-    return proportion(flagged, p.sample.without(~hits), p.widening)
+    return proportion_among(flagged, hits, p.sample, p.widening)
 
 
 def _calibration_slope(p: Predictions) -> Interval:

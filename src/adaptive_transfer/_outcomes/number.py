@@ -13,9 +13,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from .._inference.bins import midranks
-from .._inference.intervals import Interval, mean, positive_mean, unknown
+from .._inference.intervals import NORMAL_QUANTILE, Interval, mean, positive_mean, unknown
 from .._inference.metrics import linear_slope, r_squared
-from .._inference.sampling import Sampling
+from .._inference.sampling import Sampling, effective_size
 from .auditing import Auditor, NumberAuditor
 from .base import Outcome
 from .likelihood import Curves
@@ -276,6 +276,19 @@ class Number(Outcome):
 
     def estimate(self, observed: np.ndarray, sample: Sampling, widening: float) -> Interval:
         return mean(observed, sample, widening)
+
+    def allow_for_tail(
+        self, found: np.ndarray, part: Sampling, whole: Predictions
+    ) -> np.ndarray:
+        """One that has missed the large amounts is low, and looks sure of itself."""
+        if not self.log_link:
+            return found
+        ((expected, observed, low, high),) = found
+        errors = self.response(whole.sample.y) - whole.means
+        squares = whole.sample.average(np.square(np.hstack([errors, whole.means])))
+        relative_error = np.sqrt(squares[0] / squares[1] / effective_size(part.weights))
+        high = max(high, observed + NORMAL_QUANTILE * relative_error * max(expected, observed))
+        return np.array([[expected, observed, max(low, min(observed, 0)), high]])
 
     def misses(self, p: Predictions) -> np.ndarray:
         return np.square(_errors(p) / self.unit)

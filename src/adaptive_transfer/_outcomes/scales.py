@@ -151,7 +151,10 @@ def has_same_units(numbers: Numbers, sample: Sample) -> bool:
     labels = sample.outcome.decode(sample.response)
     spread = sample.deviation(labels) if np.ptp(labels) else sample.outcome.unit
     shift = abs(numbers.mean - sample.average(labels)) / spread
-    ratio = numbers.deviation / spread if np.ptp(labels) else 1
+    # Mean distances, since one large label would rule a variance.
+    theirs = numbers.sampling.average(np.abs(numbers.values - numbers.mean))
+    ours = sample.average(np.abs(labels - sample.average(labels)))
+    ratio = theirs / ours if np.ptp(labels) else 1
     return bool(shift < _SAME_UNITS and 1 / _SAME_UNITS**2 < ratio < _SAME_UNITS)
 
 

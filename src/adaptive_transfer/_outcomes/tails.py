@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._inference.missing import MISSING_CODES
 from .._inference.sampling import weighted_quantiles
 from .._inference.summaries import are_enough
 from .scales import Numbers
@@ -30,7 +31,7 @@ def find_limits(numbers: Numbers) -> tuple[float, float]:
     below = max(_ROOM * max(middle - low, least), _furthest(numbers, middle, -1))
     above = max(_ROOM * max(high - middle, least), _furthest(numbers, middle, 1))
     negatives = np.unique(values[values < 0])
-    if len(negatives) == 1 and middle >= _LARGE and (negatives == -1 or _are_codes(negatives)):
+    if len(negatives) == 1 and middle >= _LARGE and _are_codes(negatives):
         below = middle
     return middle - below, middle + above
 
@@ -70,5 +71,4 @@ def _furthest(numbers: Numbers, middle: float, side: int) -> float:
 
 
 def _are_codes(values: np.ndarray) -> bool:
-    """Such as 9999, for a value that is missing."""
-    return bool(np.isin(np.abs(values) + 1, 10.0 ** np.arange(1, 10)).all())
+    return bool(np.isin(values, MISSING_CODES).all())

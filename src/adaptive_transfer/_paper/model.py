@@ -66,9 +66,7 @@ class PaperFit:
     def __init__(self, samples: Samples, shuffle: bool, seed: int, n_jobs: int | None) -> None:
         table, self.sample = samples.target
         source = samples.sources.get("source")
-        self.table = replace(
-            table, columns={name: v.copy() for name, v in table.columns.items()}
-        )
+        self.table = table.copied()
         self.readings = samples.readings
         self.joined = samples.joined
         self.seed = seed

@@ -7,6 +7,7 @@ import numpy as np
 from .agreement import follow_a_rule
 from .equal import Distinct, are_unlikely, have_one_label, in_multiples, share_labels, stand_out
 from .gaps import MOST_COPIES
+from .keys import row_keys
 from .near import near_pairs
 from .places import Column, Places, by_fineness
 from .search import Search
@@ -15,6 +16,10 @@ _FEWEST_ROWS = 15  # distinct ones. Fewer are the cells of a design.
 _USUAL_MODES = 3  # So many rows may stand out by being typical.
 _LARGE_SET = 20  # rows, from which they make their own values look common
 _LARGEST_SHARE = 0.3  # of the rows, in such sets. More are the cells of a design.
+_MOST_ROWS_READ = 2_000
+_MOST_OCCASIONS = 12
+_MOST_COLUMNS_TRIED = 30
+_FAR_FEWER = 0.7  # distinct rows without the column of occasions, for each one with it
 
 
 def find_copies(
@@ -35,7 +40,9 @@ def find_copies(
         pairs.append(_shown_by_labels(search, recurring, distinct, columns, labels))
     else:
         pairs.append(distinct.pairs(recurring[stand_out(search, recurring, distinct)]))
-    return np.hstack([*pairs, _large_sets(columns[1:], n_jobs)] if columns[2:] else pairs)
+    if columns[2:]:
+        pairs += [_large_sets(columns[1:], n_jobs), _on_several_occasions(columns, n_jobs)]
+    return np.hstack(pairs)
 
 
 def _shown_by_labels(
@@ -71,7 +78,35 @@ def _large_sets(columns: Sequence[Column], n_jobs: int | None) -> np.ndarray:
     distinct = Distinct.of(columns)
     large = distinct.recurring(columns, _LARGE_SET)
     share = distinct.counts[large].sum() / len(distinct.numbers)
-    if not 0 < share < _LARGEST_SHARE or len(distinct.firsts) < _FEWEST_ROWS:
+    return _beyond_chance(
+        columns, distinct, large[: len(large) * (share < _LARGEST_SHARE)], n_jobs
+    )
+
+
+def _on_several_occasions(finest_first: Sequence[Column], n_jobs: int | None) -> np.ndarray:
+    """Rows that are equal but for one coarse column, such as the eye or the visit's number."""
+    finest = finest_first[0].values
+    # Rows that are alike in one column, so that those of one person are all among them.
+    rows = np.argpartition(finest, min(_MOST_ROWS_READ, len(finest) - 1))[:_MOST_ROWS_READ]
+    values = [column.values[rows] for column in finest_first]
+    coarse = [i for i, v in enumerate(values) if 1 < len(np.unique(v)) <= _MOST_OCCASIONS]
+
+    def n_distinct(left_out: int) -> int:
+        others = (v for place, v in enumerate(values) if place != left_out)
+        return len(np.unique(row_keys(others, len(rows))))
+
+    occasion = min(coarse[:_MOST_COLUMNS_TRIED], key=n_distinct, default=-1)
+    if n_distinct(occasion) > _FAR_FEWER * n_distinct(-1):
+        return np.zeros((2, 0), np.int64)
+    columns = [column for place, column in enumerate(finest_first) if place != occasion]
+    distinct = Distinct.of(columns)
+    return _beyond_chance(columns, distinct, distinct.recurring(columns), n_jobs)
+
+
+def _beyond_chance(
+    columns: Sequence[Column], distinct: Distinct, recurring: np.ndarray, n_jobs: int | None
+) -> np.ndarray:
+    if not len(recurring) or len(distinct.firsts) < _FEWEST_ROWS:
         return np.zeros((2, 0), np.int64)
     search = Search(Places.of(columns, distinct.firsts, n_jobs), n_jobs)
-    return distinct.pairs(large[are_unlikely(search, large)])
+    return distinct.pairs(recurring[are_unlikely(search, recurring)])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inference.intervals import ENDS, Interval, unknown
+from .._inference.intervals import ENDS, Interval, from_ends, unknown
 from .._learners.stacking import fit_stack
 from .._outcomes import Metric, Outcome, Predictions
 from .._target.refitting import Fold, cross_fit
@@ -93,9 +93,9 @@ def expand(
     (side,) = outcome.shown
     distances = np.abs(summary["cuts"][side] - outcome.decision["threshold"])
     nearest = distances.argmin()
-    rates = summary["rates"][side, nearest].tolist()
+    rates = summary["rates"][side, nearest]
     for name, ends in zip(threshold_metrics(outcome), rates, strict=True):
-        metrics[name] = unknown() if np.isnan(ends[0]) else dict(zip(ENDS, ends, strict=True))
+        metrics[name] = from_ends(ends)
     return metrics, None if np.isclose(distances[nearest], 0) else float(
         summary["cuts"][side, nearest]
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._comparison.inputs import gather
-from .._comparison.oddities import Oddity, date_oddities, find_oddities
+from .._comparison.oddities import Oddity, find_oddities
 from .._comparison.units import explain
 from .._data.encoder import Encoder
 from .._data.features import Feature
@@ -54,10 +54,10 @@ def about_coverage(
         feature = features.get(fold(column.name))
         if feature is None or feature.kind != column.kind:
             continue
-        find = date_oddities if column.kind == "date" else find_oddities
+        codes = feature.read(table, "X")
         regions: dict[int, tuple[str, float]] = {}
-        for oddity, rows in find(column, table.respelled([column.name])):
-            region, rows = _region(oddity, rows, feature, feature.read(table, "X"))
+        for oddity, rows in find_oddities(column, table.respelled([column.name])):
+            region, rows = _region(oddity, rows, feature, codes)
             share = float(sample.average(rows))
             if (
                 region

@@ -129,13 +129,17 @@ def _table(data: dict[str, Any], outcome: Outcome) -> Figures:
 
 
 def _sample_lines(data: dict[str, Any], outcome: Outcome) -> list[str]:
-    if len(data["samples"]) < 2:
+    if not data["samples"]:
         return []
     rows = side_by_side(data["samples"][:_MOST_SAMPLES], outcome)
     places = {entry["column"]: place for place, entry in enumerate(data["importance"])}
     columns = {name for sample in data["samples"] for name in sample["columns"]}
     rows.sort(key=lambda row: places.get(row[0], len(places)) if row[0] in columns else -1)
-    return ["", "The samples", *table_lines(rows[:_MOST_DESCRIBED])]
+    return [
+        "",
+        "The samples: medians with the spread of the middle half, or commonest levels",
+        *table_lines(rows[:_MOST_DESCRIBED]),
+    ]
 
 
 def _basis(data: dict[str, Any]) -> str:

@@ -84,7 +84,7 @@ def _show(column: dict[str, Any]) -> str:
     elif column["kind"] == "date":
         facts.append(f"{centre} (spread {column['spread']:,.0f} days)")
     elif column["kind"] == "flag":
-        facts.append(f"1 in {abs(centre - column['spread']):.0%}")
+        facts.append(f"{abs(centre - column['spread']):.0%} are 1")
     elif centre is not None:
         facts.append(f"{centre:.24} ({1 - column['spread']:.0%})")
     if column["gaps"] or not facts:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._data.features import Feature
 from .._inference.bins import blur, merge_small
-from .._inference.intervals import ENDS, Interval, unknown
+from .._inference.intervals import ENDS, Interval, from_ends
 from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS, count_groups, smooth_quantiles
 from .._outcomes import Outcome, Predictions
@@ -25,16 +25,17 @@ def summarize_subgroups(feature: Feature, codes: np.ndarray, p: Predictions) -> 
     names = [*names, "(missing)"]
     outcome = p.sample.outcome
     kept = np.flatnonzero(count_groups(parts, p.sample.people, len(names)) >= FEWEST_ROWS)
-    found = np.array([levels(p.take(parts == part)) for part in kept])
+    subgroups = [p.take(parts == part) for part in kept]
+    subgroups = [each._replace(sample=each.sample.renumbered()) for each in subgroups]
+    found = np.array(
+        [outcome.allow_for_tail(levels(each), each.sample, p) for each in subgroups]
+    )
     found = outcome.blur_levels(found.reshape(len(kept), len(outcome.levels), 1 + len(ENDS)))
     return {
         "names": tuple(names[part] for part in kept),
         "rows": np.bincount(parts)[kept],
         "levels": found,
-        "metrics": {
-            name: _measure(name, [p.take(parts == part) for part in kept])
-            for name in outcome.subgroup_metrics
-        },
+        "metrics": {name: _measure(name, subgroups) for name in outcome.subgroup_metrics},
         "threshold": outcome.decision["threshold"],
     }
 
@@ -49,11 +50,7 @@ def describe_subgroups(summary: dict[str, Any], outcome: Outcome) -> list[dict[s
     }
 
     def metrics(place: int) -> dict[str, Interval]:
-        found = {name: ends[place].tolist() for name, ends in measured.items()}
-        return {
-            name: unknown() if np.isnan(ends[0]) else dict(zip(ENDS, ends, strict=True))
-            for name, ends in found.items()
-        }
+        return {name: from_ends(ends[place]) for name, ends in measured.items()}
 
     return [
         {"value": name, "rows": int(summary["rows"][place]), **entry, "metrics": metrics(place)}
@@ -64,7 +61,7 @@ def describe_subgroups(summary: dict[str, Any], outcome: Outcome) -> list[dict[s
 
 def _measure(name: str, subgroups: list[Predictions]) -> np.ndarray:
     """The ends of each one's interval, rounded as its levels are."""
-    found = [p._replace(sample=p.sample.renumbered()).measure(name)[name] for p in subgroups]
+    found = [p.measure(name)[name] for p in subgroups]
     ends = np.array([[each[end] for end in ENDS] for each in found], float)
     return blur(ends, subgroups[0].outcome.unit) if subgroups else ends
 

@@ -132,6 +132,8 @@ def _baselines(assessment: Assessment) -> dict[str, Any]:
 
 
 def _subgroups(assessment: Assessment, by: str | None) -> dict[str, Any]:
+    if by is not None and not len(assessment.sample.rows):
+        raise ValueError(f"There are no subgroups of {by!r}: the model has had no true labels.")
     if by is None or not assessment.held_out:
         return {"by": by, "subgroups": []}
     known = list(assessment.subgroups)

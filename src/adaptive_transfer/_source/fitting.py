@@ -21,7 +21,8 @@ from .overlap import Match, Overlap, feature_keys
 
 _FEWEST_TO_COMPARE = 5  # rows of each class, below which a column may equal y by chance
 _EXCERPT_ROWS = 2_000
-_MOSTLY = 0.8  # of the target's rows are in the source, if it is an audit of the source
+_MOSTLY = 0.8  # of the target's rows are in the source, if it is an audit of the source,
+_FEW_MORE = 1.5  # and at most so many of the source's people match each
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +151,10 @@ def fit_source(name: str, learner: Learner, samples: Samples) -> ScoredSource:
     scored = ScoredSource(
         source, scores, target_parts, excerpt=_excerpt(learner), held_out=held_out
     )
-    if not len(target_parts) or np.mean(target_parts >= 0) <= _MOSTLY:
+    # In a coarse table every row has equals, and they are several strangers.
+    n_linked = len(np.unique(sample.people[parts >= 0]))
+    n_rows = len(target_parts)
+    if np.sum(target_parts >= 0) <= _MOSTLY * n_rows or n_linked > _FEW_MORE * n_rows:
         return scored
     audited = Audited(
         checked=sample.take(parts >= 0),

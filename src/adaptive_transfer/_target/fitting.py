@@ -110,8 +110,7 @@ def prepare_target(
     proxies = samples.tables.proxies
 
     encoder, rows = _encode_target(Labelled(table, sample), sources, proxies, seed)
-    # The report may come later, and the caller is free to change its table meanwhile.
-    table = replace(table, columns={name: v.copy() for name, v in table.columns.items()})
+    table = table.copied()
     labellers: tuple[Labeller, ...] = ()
     if proxies and sample.n_rows:
         labellers = read_labellers(table, proxies, sample, sample, np.arange(table.n_rows))

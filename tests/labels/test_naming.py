@@ -3,7 +3,7 @@
 import pytest
 
 from adaptive_transfer._labels.naming import Naming
-from adaptive_transfer._labels.spelling import label_key, number_in
+from adaptive_transfer._labels.spelling import gist, label_key, number_in
 
 ANSWERS = {
     "spam": [
@@ -17,6 +17,10 @@ ANSWERS = {
         "It has 3 links, so spam",
         "spam: 0.9",
         "94% spam",
+        "Spam - no doubt",
+        "Spam (negative tone)",
+        '{"label": "spam", "confidence": 0.86}',
+        "ham: 48%, spam: 49%",
         "The sender greets a friend, as in ham. Final answer: spam",
         "<think>It could be ham.</think>spam",
         '{"reason": "no sign of ham", "label": "spam"}',
@@ -29,6 +33,10 @@ ANSWERS = {
         "not_spam",
         "Spam: no",
         "Spam: unlikely",
+        "Spam - no",
+        "Spam (no)",
+        "Spam: N",
+        "Spam: absent",
         "spam: 2%",
         '{"is_spam": 0}',
         '{"spam": 0.02, "ham": 0.98}',
@@ -45,6 +53,10 @@ ANSWERS = {
         "I doubt it is spam",
         "It looks like spam but it is not.",
         "Insufficient information to classify as spam",
+        "Spam: unknown",
+        "Spam: N/A",
+        '{"spam": null}',
+        "ham: 50%, spam: 50%",
         "spammer",
         "hamster",
         "",
@@ -100,3 +112,26 @@ def test_spellings_of_one_label_share_a_key():
 )
 def test_an_answer_gives_its_number(text):
     assert number_in(text) == 0.25
+
+
+def test_of_several_chances_the_highest_names_its_class():
+    assert Naming(["a", "b", "c"])('{"a": 0.3, "b": 0.45, "c": 0.25}') == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "aside"),
+    [
+        ('"risk": "high"', '"confidence": 0.8'),
+        ('"risk": "high"', '"score": 0.8'),
+        ('"price": 224000', '"reason": "3 bedrooms"'),
+        ('"price": 224000', '"currency": "USD"'),
+    ],
+)
+def test_the_order_of_fields_changes_nothing(answer, aside):
+    found = {gist(f"{{{one}, {other}}}") for one, other in ((answer, aside), (aside, answer))}
+    assert found == {gist(f"{{{answer}}}")}
+
+
+def test_a_number_may_have_a_heading_or_a_multiple():
+    texts = ["Probability of fraud: 37%", "$224k", "1.5 million", "3km"]
+    assert list(map(number_in, texts)) == [0.37, 224_000, 1_500_000, None]

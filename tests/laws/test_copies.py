@@ -368,3 +368,25 @@ def test_typed_labels_are_not_overwritten(atl):
     pd.read_csv("one.csv").assign(y=1).to_csv("one.csv", index=False)
     assert "would be lost" in atl("suggest m.atl pool.csv --count 9 --out one.csv", 1).err
     assert "y" in pd.read_csv("one.csv")
+
+
+def test_rows_that_differ_only_in_their_occasion_are_one_persons():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.integers(3, size=(200, 5))).add_prefix("sign")
+    X = X.assign(age=random.integers(30, 80, 200)).iloc[np.arange(200).repeat(2)]
+    X = X.assign(eye=["left", "right"] * 200)
+    assert report(X, random.integers(2, size=400))["joined"][0]["target_rows"] > 380
+
+
+def test_the_cells_of_a_full_design_stay_apart():
+    X = pd.MultiIndex.from_product(map(range, (2, 3, 4, 10)), names=list("abcd")).to_frame(
+        False
+    )
+    assert not report(X, np.random.default_rng(0).integers(2, size=len(X)))["joined"]
+
+
+def test_copies_without_labels_are_no_drift():
+    random = np.random.default_rng(0)
+    model = TransferClassifier(random_state=0).fit(numbers(random, 300), np.arange(300) % 2)
+    batches = (numbers(random, 60).iloc[np.arange(60).repeat(20)] for _ in range(8))
+    assert sum("drift" in kinds(model.evaluate(X).to_dict()) for X in batches) <= 1

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from adaptive_transfer import TransferClassifier, TransferRegressor
+from adaptive_transfer._comparison.comparison import Watch
 
 
 def draw(n_rows, seed):
@@ -48,6 +49,8 @@ def test_ordinary_rows_pass_quietly(model, n_rows):
         ("visits", lambda v: v.mask(v.index < 7, -999), 7),
         ("age", lambda v: v.mask(v.index < 3, -1), 3),
         ("bmi", lambda v: v.mask(v.index < 40, 0), 40),
+        ("age", lambda v: v.mask(v.index < 20, 0), 20),
+        ("age", lambda v: v.mask(v.index < 20, 99), 20),
         ("bmi", lambda v: v * np.nan, 200),
         ("bmi", lambda v: v.mask(v.index == 2), 1),
         ("rate", lambda v: v / 100, 200),
@@ -114,7 +117,9 @@ def test_ordinary_texts_and_vectors_pass_quietly(wide_model, n_rows):
         ("text", wide_rows(1, 5)[0]["text"] * 60),
         ("vector", wide_rows(60, 1, encoder=1)[0]["vector"]),
         ("vector", 30 * wide_rows(60, 1)[0]["vector"]),
+        ("vector", np.zeros((60, 96))),
         ("gpt", ["B"] * 60),
+        ("gpt", ["biased"] * 60),
     ],
 )
 def test_both_name_a_text_a_vector_or_a_proxy_that_has_changed(wide_model, column, values):
@@ -142,6 +147,7 @@ def test_new_labels_are_judged_however_few_the_fit_had(n_labels):
 
     assert judged(4000) == ("holds", set())
     assert judged(22, slope=0.3) == ("unknown", set())
+    assert "no ranking" in model.evaluate(*risks(22, 2, slope=0.3)).to_dict()["doubts"]
     status, kinds = judged(4000, slope=0)
     assert (status, kinds >= {"no ranking", "loses to a constant"}) == ("degraded", True)
     status, kinds = judged(4000, shift=1)
@@ -229,3 +235,16 @@ def test_a_column_that_the_target_mostly_lacks_is_not_set_against_the_source():
     with warnings.catch_warnings(action="error"):
         model.predict(sparse(draw(1000, 2)))
     assert not named(model, sparse(draw(1000, 2)))
+
+
+def test_a_warning_does_not_depend_on_the_order_of_batches(model):
+    X = draw(200, 2)
+    batches = [X[:5].assign(age=-999), X.assign(age=X.age + 45)]
+
+    def warned(batches):
+        watch = Watch(model._model, None)
+        for batch in batches:
+            watch.add(model._new_rows(batch))
+        return watch.warnings()
+
+    assert warned(batches) == warned(batches[::-1]) != []

@@ -330,3 +330,43 @@ def test_with_no_target_a_probability_joins_the_vote_of_answers(atl):
 def test_recoded_true_labels_beside_named_classes_are_refused_with_the_cause():
     with pytest.raises(ValueError, match="cross_val_predict"):
         fit(X, Y, classes=list(NAMES))
+
+
+def test_answers_that_all_open_with_one_class_are_the_labellers_own():
+    plain = np.where(CHEAP, "high", "low").astype(object)
+    asked = "Biased: " + plain
+    found, expected = (audited(NAMES[Y], gpt=c)["labellers"][0] for c in (asked, plain))
+    assert found["error"] == expected["error"]
+    found, expected = (transfer(NAMES[Y], c).predict_proba(X) for c in (asked, plain))
+    assert_allclose(found, expected)
+
+
+def test_log_odds_for_each_of_two_classes_are_one_labeller():
+    data = audited(NAMES[Y], logit_biased=1 + HIDDEN, logit_neutral=1 - HIDDEN)
+    assert [reading["name"] for reading in data["readings"]] == ["logit"]
+
+
+def test_letters_that_predict_are_not_dropped_unnoticed():
+    codes = [f"{'AB'[label]}-{row:05}" for row, label in enumerate(CHEAP)]
+    with pytest.warns(UserWarning, match="The letters of 'code' predict"):
+        fit(X.assign(code=codes), Y)
+
+
+def test_the_rarer_class_of_a_source_is_positive_however_it_is_put(atl):
+    names = np.where(X["a"] > 0.5, "fraud", "legit")
+    answers = [json.dumps({"label": name, "why": f"line {n}"}) for n, name in enumerate(names)]
+    X.assign(y=answers)[:300].to_csv("s.csv", index=False)
+    assert "class is 'fraud'" in atl("fit --source s.csv --label y --model m.atl").err
+    assert (
+        "--by needs --target" in atl("fit --source s.csv --label y --model m.atl --by a", 1).err
+    )
+
+
+def test_the_command_keeps_a_sources_unlabelled_rows_as_python_does(atl):
+    source = X[N_TRUE:].round(3).assign(y=CHEAP[N_TRUE:])
+    source = pd.concat([source, source[::3].assign(y=np.nan)])
+    source.to_csv("s.csv", index=False)
+    data = json.loads(atl("fit --source s.csv --label y --model m.atl --json").out)
+    model = TransferClassifier(random_state=0)
+    model.fit(None, None, X_source=source[list(X)], y_source=source["y"])
+    assert data["joined"] == model.report().to_dict()["joined"] != []

@@ -128,3 +128,12 @@ def test_the_top_of_a_table_stands_for_it_only_if_it_is_shuffled(is_shuffled):
     assert rate["low"] < y.mean() < rate["high"]
     assert (rate["estimate"] is not None) == is_shuffled
     assert any("change down the table" in f["message"] for f in data["findings"]) != is_shuffled
+
+
+def test_a_source_that_one_person_outweighs_is_not_fitted_alone():
+    X, _, _ = population(0, 300)
+    weights = np.r_[400, np.ones(299)]
+    with pytest.raises(ValueError, match="most of the weight"):
+        TransferRegressor().fit(
+            None, None, X_source=X[["a"]], y_source=X["b"], sample_weight_source=weights
+        )

@@ -77,10 +77,11 @@ def _of_numbers(
     are_codes = (values < quantiles.min()) | (values > quantiles.max())
     if are_codes.any():
         are_codes &= np.isin(values, _CODES_FOR_MISSING)
-    yield from _outside(np.where(are_far & are_codes, np.nan, values), quantiles, unseen)
-    if _is_fine(quantiles[-1]):
+    if is_fine := _is_fine(quantiles[-1]):
         yield Oddity("code", unseen), are_codes
         yield _stuck(column, unseen), values == 0
+    are_explained = are_codes & (are_far | is_fine)
+    yield from _outside(np.where(are_explained, np.nan, values), quantiles, unseen)
 
 
 def _stuck(column: Input, unseen: float) -> Oddity:

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from .._inference.bins import midranks
 from .._inference.glm import fit_glm
-from .._inference.sampling import Sampling
+from .._inference.sampling import Sampling, weighted_quantiles
 from .._inference.summaries import FEWEST_ROWS, smooth_quantiles
 from .sample import Sample
 
@@ -30,6 +30,7 @@ _LEVEL = 4.0  # at most: its mean is near the class's share
 _SHARE = 1.5  # at most: one of two answers is about as common as the class
 
 _EXPLAINED = 0.8
+_MOST_LABELS = 0.8
 _SAME_UNITS = 3  # deviations, or times the deviation, by which equal units may differ
 
 
@@ -151,11 +152,13 @@ def has_same_units(numbers: Numbers, sample: Sample) -> bool:
     labels = sample.outcome.decode(sample.response)
     spread = sample.deviation(labels) if np.ptp(labels) else sample.outcome.unit
     shift = abs(numbers.mean - sample.average(labels)) / spread
-    # Mean distances, since one large label would rule a variance.
-    theirs = numbers.sampling.average(np.abs(numbers.values - numbers.mean))
-    ours = sample.average(np.abs(labels - sample.average(labels)))
-    ratio = theirs / ours if np.ptp(labels) else 1
-    return bool(shift < _SAME_UNITS and 1 / _SAME_UNITS**2 < ratio < _SAME_UNITS)
+    if not np.ptp(labels):
+        return bool(shift < _SAME_UNITS)
+    # A few large labels rule their variance, and no guess follows those.
+    distances = np.abs(labels - weighted_quantiles(labels, 0.5, sample.weights))
+    usual = min(weighted_quantiles(distances, _MOST_LABELS, sample.weights) or spread, spread)
+    is_as_wide = usual / _SAME_UNITS**2 < numbers.deviation < _SAME_UNITS * spread
+    return bool(shift < _SAME_UNITS and is_as_wide)
 
 
 def amount_scale(

@@ -20,6 +20,7 @@ _MOST_ROWS_READ = 2_000
 _MOST_OCCASIONS = 12
 _MOST_COLUMNS_TRIED = 30
 _FAR_FEWER = 0.7  # distinct rows without the column of occasions, for each one with it
+_LEEWAY = 2.0  # So sharp a fall is itself unlikely, so each set has less to show.
 
 
 def find_copies(
@@ -78,9 +79,9 @@ def _large_sets(columns: Sequence[Column], n_jobs: int | None) -> np.ndarray:
     distinct = Distinct.of(columns)
     large = distinct.recurring(columns, _LARGE_SET)
     share = distinct.counts[large].sum() / len(distinct.numbers)
-    return _beyond_chance(
-        columns, distinct, large[: len(large) * (share < _LARGEST_SHARE)], n_jobs
-    )
+    if share >= _LARGEST_SHARE:
+        return np.zeros((2, 0), np.int64)
+    return _beyond_chance(columns, distinct, large, n_jobs)
 
 
 def _on_several_occasions(finest_first: Sequence[Column], n_jobs: int | None) -> np.ndarray:
@@ -100,13 +101,17 @@ def _on_several_occasions(finest_first: Sequence[Column], n_jobs: int | None) ->
         return np.zeros((2, 0), np.int64)
     columns = [column for place, column in enumerate(finest_first) if place != occasion]
     distinct = Distinct.of(columns)
-    return _beyond_chance(columns, distinct, distinct.recurring(columns), n_jobs)
+    return _beyond_chance(columns, distinct, distinct.recurring(columns), n_jobs, _LEEWAY)
 
 
 def _beyond_chance(
-    columns: Sequence[Column], distinct: Distinct, recurring: np.ndarray, n_jobs: int | None
+    columns: Sequence[Column],
+    distinct: Distinct,
+    recurring: np.ndarray,
+    n_jobs: int | None,
+    leeway: float = 1.0,
 ) -> np.ndarray:
     if not len(recurring) or len(distinct.firsts) < _FEWEST_ROWS:
         return np.zeros((2, 0), np.int64)
     search = Search(Places.of(columns, distinct.firsts, n_jobs), n_jobs)
-    return distinct.pairs(recurring[are_unlikely(search, recurring)])
+    return distinct.pairs(recurring[are_unlikely(search, recurring, leeway)])

@@ -57,10 +57,10 @@ class Distinct(NamedTuple):
         return np.array([rows, self.firsts[self.numbers[rows]]])
 
 
-def are_unlikely(search: Search, rows: np.ndarray) -> np.ndarray:
+def are_unlikely(search: Search, rows: np.ndarray, leeway: float = 1.0) -> np.ndarray:
     """Which of the `rows` that recur do so beyond chance. The more recur, the less it takes."""
     chances = search.n_rows * np.exp(-_rarity(search, rows))  # were the columns independent
-    level = _FALSE_SHARE * len(rows) / search.n_rows
+    level = leeway * _FALSE_SHARE * len(rows) / search.n_rows
     doubted = np.flatnonzero(chances < level)
     reach = search.reach(len(doubted))
     for start in range(0, len(doubted), MOST_BATCH_ROWS):

@@ -42,11 +42,17 @@ class Places(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column], rows: np.ndarray, n_jobs: int | None) -> "Places":
-        """The finest columns come first."""
+        """The finest columns come first, and the `rows` are in order."""
         read = _some(rows)
         n_columns = np.clip(_AFFORDABLE_CELLS // len(rows), _FEWEST_COLUMNS, _MOST_COLUMNS)
-        placed = map_threads(lambda each: _place(each, rows, read), columns[:n_columns], n_jobs)
-        return cls(*(np.array(each, np.float32).T.copy() for each in zip(*placed, strict=True)))
+        columns = columns[:n_columns]
+        both = np.empty((2, len(columns), len(rows)), np.float32)
+
+        def fill(place: int) -> None:
+            both[0, place], both[1, place] = _place(columns[place], rows, read)
+
+        map_threads(fill, range(len(columns)), n_jobs)
+        return cls(*map_threads(lambda each: each.T.copy(), both, n_jobs))
 
     @property
     def n_rows(self) -> int:
@@ -118,7 +124,7 @@ def _entropy(values: np.ndarray) -> float:
 
 def _place(column: Column, rows: np.ndarray, read: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ranks and widths of some rows. A row's own value does not count towards its width."""
-    values = column.values[rows]
+    values = column.values if len(rows) == len(column.values) else column.values[rows]
     is_gap = np.isnan(values)
     seen = column.values[read]
     if is_gap.all():
@@ -151,5 +157,5 @@ def _place_numbers(
     # Values on a grid are seldom nearer than its step, and often that near.
     least = max(np.quantile(steps, 1 / _N_KNOTS) if len(steps) else 1, _LEAST_WIDTH)
     if counts.max() == 1:
-        return ranks, np.full(len(values), least)
+        return ranks, np.full(len(values), least, np.float32)
     return ranks, np.interp(values, distinct, np.maximum((counts - 1) / n_read, least))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._threads import map_threads
 _BAGGING_VALUES = 50_000  # Folds are fitted until they have used about this many labels.
 _MOST_HELD_ROWS = 5_000
 _MOST_FOLDS = 50
+_ENOUGH_TO_TUNE = 2_000  # held-out rows. With fewer, the seed would choose the setting.
 
 Setting = TypeVar("Setting")
 Fit = TypeVar("Fit")
@@ -57,28 +59,28 @@ class Folds:
         fit: Callable[[Setting, int], Fit],
         score: Callable[[Fit, np.ndarray], np.ndarray],
     ) -> list[Fit]:
-        """`fit(setting, fold)` for each fold, under the setting that suits the first.
+        """`fit(setting, fold)` for each fold, under the setting that suits the first few.
 
         The loss has one minimum along the ladder, so a walk from `start` finds it.
         """
-        tried: dict[int, tuple[float, Fit]] = {}
+        sizes = np.cumsum([len(rows) for rows in self.held])
+        judges = self.held[: np.searchsorted(sizes, _ENOUGH_TO_TUNE) + 1]
+        judged = self.sample.take(np.concatenate(judges))
+        fitted = cache(lambda rung, fold: fit(ladder[rung], fold))
 
+        def fits(rung: int, n_folds: int) -> list[Fit]:
+            return map_threads(partial(fitted, rung), range(n_folds), self.n_jobs)
+
+        @cache
         def loss(rung: int) -> float:
-            if rung not in tried:
-                found = fit(ladder[rung], 0)
-                tried[rung] = (
-                    mean_loss(self.sample.take(self.held[0]), score(found, self.held[0])),
-                    found,
-                )
-            return tried[rung][0]
+            scores = list(map(score, fits(rung, len(judges)), judges))
+            return mean_loss(judged, np.vstack(scores))
 
         best = start
         for step in (1, -1):
             while 0 <= best + step < len(ladder) and loss(best + step) < loss(best):
                 best += step
-        others = range(int(best in tried), len(self.held))
-        fits = map_threads(lambda fold: fit(ladder[best], fold), others, self.n_jobs)
-        return [tried[best][1], *fits] if tried else fits
+        return fits(best, len(self.held))
 
 
 def mean_loss(sample: Sample, scores: np.ndarray) -> float:

@@ -18,6 +18,13 @@ ANSWERS = {
         "spam: 0.9",
         "94% spam",
         "Spam - no doubt",
+        "Spam: 81% likely",
+        "spam, confidence 4/5",
+        "spam (81%), ham (19%)",
+        '[{"label": "spam", "score": 0.63}, {"label": "ham", "score": 0.37}]',
+        '{"labels": ["ham", "spam"], "scores": [0.2, 0.8]}',
+        '{"finding": "spam", "present": true}',
+        '{"label": "spam", "status": "ok"}',
         "Spam (negative tone)",
         '{"label": "spam", "confidence": 0.86}',
         "ham: 48%, spam: 49%",
@@ -36,6 +43,12 @@ ANSWERS = {
         "Spam - no",
         "Spam (no)",
         "Spam: N",
+        "Spam: not detected. It greets a friend.",
+        "Spam: No because it greets a friend",
+        "Spam: no evidence",
+        '{"spam": "not found"}',
+        '{"present": false, "finding": "spam"}',
+        '{"label": "ham", "detected": false}',
         "Spam: absent",
         "spam: 2%",
         '{"is_spam": 0}',
@@ -116,6 +129,7 @@ def test_an_answer_gives_its_number(text):
 
 def test_of_several_chances_the_highest_names_its_class():
     assert Naming(["a", "b", "c"])('{"a": 0.3, "b": 0.45, "c": 0.25}') == 1
+    assert list(map(Naming(["a", "b", "c"]), ["b: 0.43", "b: 0.1"])) == [1, None]
 
 
 @pytest.mark.parametrize(

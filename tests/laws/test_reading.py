@@ -370,3 +370,22 @@ def test_the_command_keeps_a_sources_unlabelled_rows_as_python_does(atl):
     model = TransferClassifier(random_state=0)
     model.fit(None, None, X_source=source[list(X)], y_source=source["y"])
     assert data["joined"] == model.report().to_dict()["joined"] != []
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        lambda p: json.dumps({"biased": p, "neutral": round(1 - p, 2)}),
+        lambda p: f"biased: {p}" if p > 0.5 else f"neutral: {1 - p:.2f}",
+    ],
+)
+def test_chances_in_a_lone_sources_answers_make_no_classes(atl, style):
+    X.assign(y=list(map(style, CHANCE.round(2).tolist()))).to_csv("s.csv", index=False)
+    atl("fit --source s.csv --label y --model m.atl")
+    assert load("m.atl").classes_.tolist() == ["biased", "neutral"]
+
+
+def test_answers_that_are_all_read_as_one_class_are_named():
+    answers = [json.dumps({"label": "biased", "odds": round(p, 3)}) for p in CHANCE]
+    with pytest.warns(UserWarning, match="Every answer of 'gpt' is read as 'biased'"):
+        fit(X.assign(gpt=answers), NAMES[Y], proxy_feature="gpt")

@@ -17,7 +17,7 @@ from .._files.names import find_column, require
 from .._inference.census import FEWEST_LABELS
 from .._inference.sampling import Sampling
 from .._labels.answers import Cheap
-from .._labels.labeller import Labeller, abstentions, warn_of_abstentions
+from .._labels.labeller import Labeller, warn_of_answers
 from .._labels.labellers import MOST_LABELLERS, read_labellers
 from .._labels.outcome import Labels, find_outcome
 from .._labels.truth import encode_truth, is_given
@@ -112,7 +112,7 @@ def check_input(given: Any, request: Request) -> AuditInput:
     roles = find_roles(Labelled(features, counted), [], kept=[by] if by else [])
     labellers = read_labellers(cheap, names, everyone, checked, rows)
     for labeller in labellers:
-        warn_of_abstentions(labeller.name, abstentions(labeller.features, cheap))
+        warn_of_answers(labeller.name, labeller.features, cheap)
     observed = np.where(truth.weights[:, None] > 0, outcome.observed(truth.y), np.nan)
     guesses = {labeller.name: labeller.guesses(cheap, outcome) for labeller in labellers}
     return AuditInput(

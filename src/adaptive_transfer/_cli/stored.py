@@ -43,9 +43,11 @@ class StoredModel:
         return {**self.model.columns, **dict.fromkeys(cheap, "label")}
 
     def kinds_with_ids(self, path: Path) -> dict[str, str]:
-        """With those of the fit's ids that a file has."""
+        """With the ids that a file has."""
         header = read_header(path, self.options.encoding)
-        ids = [name for name in compared_columns(self.model) if find_column(name, header)]
+        ids = [
+            name for name in compared_columns(self.model, header) if find_column(name, header)
+        ]
         return dict.fromkeys(ids, "category") | self.kinds
 
     def stream(

@@ -100,7 +100,7 @@ def _survey(stored: StoredModel, path: Path) -> _Survey:
     tables = []
     spreads = []
     for table, means, _ in stored.stream(path, with_ids=True):
-        tables.append(table.only(compared_columns(model)).columns)
+        tables.append(table.only(compared_columns(model, table.columns)).columns)
         spreads.append(model.deviations(table, means))
     spread = np.concatenate(spreads)
     columns = {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}

@@ -82,8 +82,8 @@ def _lead(data: dict[str, Any]) -> list[str]:
         return [f"The model does not hold: {fault}.", _CAUSES[data["cause"]], *columns]
     if "metrics" in data:
         doubts = ", or that ".join(_FAULTS[kind] for kind in data["doubts"])
-        reasons = [f"They do not rule out that {doubts}."] if doubts else []
-        return ["These labels cannot tell whether the model holds.", *reasons, *columns]
+        reason = f"They do not rule out that {doubts}." if doubts else "They are too few."
+        return ["These labels cannot tell whether the model holds.", reason, *columns]
     return [*columns, "Whether the model holds cannot be told without true labels."]
 
 

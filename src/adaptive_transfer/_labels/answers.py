@@ -24,7 +24,7 @@ from .codes import (
 )
 from .features import AnswerFeature, ScoreFeature, named_classes, numbers_of
 from .naming import Naming
-from .spelling import gist, is_abstention, label_key, opening
+from .spelling import ends_in_a_chance, gist, is_abstention, label_key, opening
 
 NAMES = "answers that name the classes"
 
@@ -215,7 +215,7 @@ def _recurring(
     places: dict[str, int] = {}
     for number in np.flatnonzero(counts):
         word = shorten(texts[number])
-        if not is_abstention(word):
+        if not (is_abstention(word) or ends_in_a_chance(word)):
             key = label_key(word)
             spellings.setdefault(key, Counter())[word] += counts[number]
             word_of[number] = places.setdefault(key, len(places))

@@ -15,6 +15,8 @@ from .._strings import as_text, fold
 from .._warnings import warn
 from .answers import examples, speaks
 
+_MANY_ANSWERS = 30
+
 
 @dataclass(frozen=True)
 class LabellerColumn:
@@ -111,9 +113,20 @@ def reading(name: str, meaning: str, silent: np.ndarray, of: Any = None) -> dict
     return {"name": name, "meaning": meaning, "class": of, "abstentions": len(silent)}
 
 
-def warn_of_abstentions(name: str, silent: np.ndarray) -> None:
-    if len(silent):
+def warn_of_answers(name: str, features: Sequence[Feature], table: Table) -> None:
+    """Of those that say nothing, and of many that are all taken to say one thing."""
+    if len(silent := abstentions(features, table)):
         warn(
             f"{name!r} gives no label in {len(silent):,} of its answers, such as "
             f"{examples(silent)}. They count as abstentions."
+        )
+    feature = features[0]
+    codes = feature.read(table, "X")
+    if feature.kind != "category" or len(codes) < _MANY_ANSWERS or np.ptp(codes) != 0:
+        return
+    if codes[0] < len(feature.levels) and len(table.factors(feature.name)[0]) > 1:
+        warn(
+            f"Every answer of {name!r} is read as {feature.decode(codes[0])!r}, such as "
+            f"{examples(table.columns[feature.name])}. If some mean otherwise, ask the "
+            "labeller for the class alone."
         )

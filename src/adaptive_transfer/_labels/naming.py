@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from .._notation.numerals import PLAIN_NUMBER
 from .._strings import NO, YES, as_text
-from .spelling import BREAK, HEADING, REASON, is_abstention, label_key, number_in, unwrapped
+from .fields import HEADING
+from .spelling import BREAK, REASON, is_abstention, label_key, number_in, unwrapped
 
 # Each mention of a class becomes one private character, so that its own punctuation and
 # words cannot be taken for those of the answer.
@@ -18,7 +19,8 @@ _UNMARKED = "[^\ue000-\uf8ff]"
 _MARKUP = re.compile(
     r"""[\s*_#>`"\u201c\u201d\u2018\u00ab\u00bb]+|(?<!\w)['\u2019]|['\u2019](?!\w)"""
 )
-_END = r"\b(?![ /-]?[^\W\d])"  # No word follows, as in "no doubt".
+_END = r"\b(?:(?![ /-]?[^\W\d])|(?= because| since| as ))"  # unlike the "no" of "no doubt"
+_FOUND = "detected|found|present|seen|observed|identified|suspected|evident|likely"
 _LEFT_OPEN = re.compile(
     rf"{_MARK}\W*[:?=(-]\W*(?:null|n/a|un(?:known|clear|sure|certain)|maybe|hard to say){_END}"
 )
@@ -27,7 +29,8 @@ _DENIALS = [
     for pattern in (
         rf"({_MARK})\W*[:?=]\W*(?:none|(?:very )?unlikely){_END}",
         rf"({_MARK})\W*[:?=(-]\W*(?:no?|false|absent|negative|ruled out){_END}",
-        rf"({_MARK}) (?:is |was )?not (?:detected|found|present)",
+        rf"({_MARK})(?: is| was|\W*[:?=(-])?[\s\"'*]+not (?:{_FOUND})",
+        rf"({_MARK})\W*[:?=(-]\W*no (?:signs?|evidence|indications?)(?: found)?{_END}",
         rf"\bno (?:signs?|evidence|indications?) of ({_MARK})",
         rf"\bi (?:do not|don['\u2019]t) (?:think|believe) (?:\w+ ){{0,3}}?"
         rf"(?:is|are|it['\u2019]s) (?:an? )?({_MARK})",
@@ -37,13 +40,16 @@ _NUMBER = r"(?P<number>\d*\.?\d+)(?P<percent> ?%)?"
 _CHANCES = [  # as in "spam: 0.02" and "2% spam"
     re.compile(
         rf"(?P<mark>{_MARK})(?:[ _](?:probability|chance|score|likelihood))?"
-        rf"""["'*]*\s*[:=]["'*\s]*{_NUMBER}(?! ?\w)"""
+        rf"""["'*]*\s*[:=]["'*\s]*{_NUMBER}"""
+        r"(?: likely| chance| probability)?(?! ?\w)"
     ),
     re.compile(rf"{_NUMBER}(?<=%) (?:(?:chance|probability) of )?(?P<mark>{_MARK})"),
 ]
+# Alone, this may as well say how sure the answer is.
+_IN_BRACKETS = re.compile(rf"(?P<mark>{_MARK}) ?\({_NUMBER}\)")
 # A second field, whose "low" or "high" is about the answer.
 _CONFIDENCE = re.compile(
-    r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+(?:\.\d+)?%?"""
+    r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+(?:[./]\d+)?%?"""
 )
 _LINK = (
     r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
@@ -76,14 +82,14 @@ def _chance(match: re.Match[str]) -> float:
     return float(match["number"]) / (100 if match["percent"] else 1)
 
 
-def _as_claim(match: re.Match[str]) -> str:
-    """A class with its chance is claimed from even odds upwards, and else denied."""
-    return "not " * (_chance(match) < 0.5) + match["mark"]
+def _as_claim(n_classes: int, match: re.Match[str]) -> str:
+    """A class with its chance is claimed if it may be the likeliest, and else denied."""
+    return "not " * (_chance(match) < 1 / n_classes) + match["mark"]
 
 
 def _likeliest(text: str) -> str | None:
     """If several classes have a chance each, the mark of the one that leads, or nothing."""
-    for pattern in _CHANCES:
+    for pattern in (*_CHANCES, _IN_BRACKETS):
         chances = {match["mark"]: _chance(match) for match in pattern.finditer(text)}
         if len(chances) > 1:
             leaders = [mark for mark in chances if chances[mark] == max(chances.values())]
@@ -136,7 +142,7 @@ class Naming:
             text = leader
         text = _LEFT_OPEN.sub("", text)
         for chance in _CHANCES:
-            text = chance.sub(_as_claim, text)
+            text = chance.sub(partial(_as_claim, max(len(self._names), 2)), text)
         for denial in _DENIALS:
             text = denial.sub(r"not \1", text)
         is_announced = False

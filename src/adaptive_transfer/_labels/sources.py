@@ -16,7 +16,7 @@ from .._strings import as_text, listed
 from .._warnings import warn
 from .answers import Cheap, read_answers, speaks
 from .features import ScoreFeature
-from .labeller import Labeller, abstentions, joint_opinion, reading, warn_of_abstentions
+from .labeller import Labeller, abstentions, joint_opinion, reading, warn_of_answers
 from .labellers import read_labellers
 from .outcome import warn_of_wild
 
@@ -126,7 +126,7 @@ def _read(cheap: Cheap, target: Outcome) -> SourceLabels | None:
     has_label = speaks(feature, table)
     codes = feature.read(table, "y_source")[has_label]
     silent = abstentions([feature], table)
-    warn_of_abstentions(name, silent)
+    warn_of_answers(name, [feature], table)
     if not len(codes):
         return None
     if isinstance(feature, ScoreFeature):

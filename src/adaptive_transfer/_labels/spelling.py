@@ -7,11 +7,9 @@ from contextlib import suppress
 from .._notation.cells import MISSING
 from .._notation.numerals import PLAIN_NUMBER, read_number
 from .._strings import fold
+from .fields import flattened, main_field
 
-# The words that announce an answer, and those that start a reason for it.
-HEADING = (
-    r"answer|label|class|classification|category|verdict|prediction|decision|result|sentiment"
-)
+# The words that start a reason for an answer.
 REASON = re.compile(r"\b(?:because|since|due to|given that|as (?=it |the |this |there ))", re.I)
 BREAK = re.compile(
     r"[\n:;!?()\[\]{}|=\u2013\u2014\u3002\uff0c\uff1a]|[.,](?!\d)|\s-\s|--|</?\w+>"
@@ -23,11 +21,6 @@ _WRAPPED = re.compile(
 )
 _WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0+|,00?)?", re.ASCII)
 _THOUGHTS = re.compile(r"<(think\w*|reasoning)>.*?</\1>", re.S | re.I)
-_FIELD = re.compile(r"""["']([^"']*)["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,{}\[\]]+))""")
-_ASIDE = re.compile(
-    r"confiden|certain|reason|rationale|explan|justif|why|note|comment|currency|units?$|\b_?id$|_id$",
-    re.I,
-)
 _HEADED = re.compile(
     r"(?:^|[.!?]\s)[\s*#]*(?:final )?"
     r"(?:answer|label|verdict|score|(?:probability|chance)(?: of [\w -]{1,30})?)\**\s*:\**",
@@ -39,7 +32,7 @@ _AROUND_A_NUMBER = re.compile(
     re.I,
 )
 _MULTIPLE = re.compile(r"(?<=\d)(k| thousand| million)$", re.I)
-_MOST_WORDS = 3  # in a field that may be the answer
+_CHANCE_AT_THE_END = re.compile(r"[:=(]\s*(?:0?\.\d+|1\.0+|\d+(?:\.\d+)? ?%)[\w )]*$")
 
 _ABSTENTION = re.compile(
     r"[?.\u2026]*|abstain(ed)?|abstention|unsure|not (sure|applicable|enough .*)"
@@ -70,37 +63,25 @@ def label_key(text: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """Without a model's thoughts, and with the escapes of JSON undone."""
+    """Without a model's thoughts, and with the escapes and the nesting of JSON undone."""
     text = _THOUGHTS.sub("", text)
     if "\\u" in text:
         with suppress(ValueError, RecursionError):
-            return json.dumps(json.loads(text), ensure_ascii=False)
-    return text
+            text = json.dumps(json.loads(text), ensure_ascii=False)
+    return flattened(text)
 
 
 def gist(text: str) -> str:
     """The answer alone, from JSON or after a heading, and before a "because"."""
     text = unwrapped(text)
-    if "{" in text and (found := _FIELD.findall(text)):
-        text = _main_field({key: "".join(values) for key, *values in found}) or text
+    text = main_field(text) or text
     text = _HEADED.split(text)[-1]
     answer, *reason = REASON.split(text, maxsplit=1)
     return bare(answer.rstrip(" -(\u2013\u2014") if reason and answer.strip() else text)
 
 
-def _main_field(fields: dict[str, str]) -> str | None:
-    """In whatever order they come: one that is headed so, or else a word, or else a number."""
-
-    def rank(key: str) -> tuple[bool, bool, bool, str]:
-        is_number = bool(PLAIN_NUMBER.fullmatch(fields[key]))
-        return bool(_ASIDE.search(key)), not re.search(HEADING, key, re.I), is_number, key
-
-    keys = [
-        key
-        for key, value in fields.items()
-        if re.search(HEADING, key, re.I) or len(value.split()) <= _MOST_WORDS
-    ]
-    return fields[min(keys, key=rank)] if keys else None
+def ends_in_a_chance(text: str) -> bool:
+    return bool(_CHANCE_AT_THE_END.search(text))
 
 
 def opening(text: str) -> str:

@@ -1,15 +1,17 @@
 """The one answer to which rows belong together, for some tables at once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.ids import is_person_name
 from .._data.roles import ID_LIKE, REPEATED_ID
 from .._data.table import Table
 from .._data.written import settle_kinds
 from .._inference.sampling import Sampling, components, merged, pairs_of
 from .._inference.summaries import repeats
+from .._strings import fold
 from .link import COPIES, GROUPS, ID, SITES, SPLIT_SITES, Link
 from .links import find_links
 from .sites import Declared, can_be_held_out
@@ -135,16 +137,18 @@ def id_columns(joined: Sequence[dict[str, Any]]) -> tuple[str, ...]:
     return tuple(each["column"] for each in joined if each["reason"] == ID)
 
 
-def compared_columns(model: Any) -> list[str]:
-    """Those by which new rows are joined: a model's features, and the ids that it left out."""
+def compared_columns(model: Any, given: Iterable[str]) -> list[str]:
+    """Those by which new rows are joined: a model's features, its ids, and any `given` ones."""
     cheap = {feature.name for feature in model.features if feature.is_cheap_label}
     reasons = model.encoder.left_out
     ids = [name for name in reasons if reasons[name] in (ID_LIKE, REPEATED_ID)]
+    known = set(map(fold, [*model.columns, *ids]))
+    ids += [name for name in given if is_person_name(name) and fold(name) not in known]
     return [name for name in (*model.columns, *ids) if name not in cheap]
 
 
 def comparable(table: Table, model: Any) -> Table:
     """New rows, with those columns read as they are in a fit."""
-    names = compared_columns(model)
+    names = compared_columns(model, table.columns)
     texts = [name for name, kind in model.columns.items() if kind in ("category", "text")]
     return settle_kinds([table.respelled(names).only(names)], skipped=texts)[0]

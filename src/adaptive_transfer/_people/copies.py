@@ -1,6 +1,7 @@
 """Rows that are equal, or far closer than chance makes them, in some columns."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -85,21 +86,27 @@ def _large_sets(columns: Sequence[Column], n_jobs: int | None) -> np.ndarray:
 
 
 def _on_several_occasions(finest_first: Sequence[Column], n_jobs: int | None) -> np.ndarray:
-    """Rows that are equal but for one coarse column, such as the eye or the visit's number."""
+    """Rows that are equal but for a coarse column, such as the eye, and any that it sets."""
     finest = finest_first[0].values
     # Rows that are alike in one column, so that those of one person are all among them.
     rows = np.argpartition(finest, min(_MOST_ROWS_READ, len(finest) - 1))[:_MOST_ROWS_READ]
-    values = [column.values[rows] for column in finest_first]
-    coarse = [i for i, v in enumerate(values) if 1 < len(np.unique(v)) <= _MOST_OCCASIONS]
+    keys = np.array([row_keys([column.values[rows]], len(rows)) for column in finest_first])
+    # Each column is mixed in a way of its own, so that any of them can be summed.
+    keys *= np.random.default_rng(0).integers(2**63, size=(len(keys), 1), dtype=np.uint64) | 1
 
-    def n_distinct(left_out: int) -> int:
-        others = (v for place, v in enumerate(values) if place != left_out)
-        return len(np.unique(row_keys(others, len(rows))))
+    def n_distinct(are_read: np.ndarray) -> int:
+        return len(np.unique(keys[are_read].sum(axis=0)))
 
-    occasion = min(coarse[:_MOST_COLUMNS_TRIED], key=n_distinct, default=-1)
-    if n_distinct(occasion) > _FAR_FEWER * n_distinct(-1):
+    everything = np.ones(len(keys), bool)
+    choices = [everything]
+    for occasions in keys[:_MOST_COLUMNS_TRIED]:
+        _, firsts, numbers = np.unique(occasions, return_index=True, return_inverse=True)
+        if len(firsts) <= _MOST_OCCASIONS:
+            choices.append((keys != keys[:, firsts[numbers]]).any(axis=1))
+    are_read = min((c for c in choices if c.sum() > 1), key=n_distinct)
+    if n_distinct(are_read) > _FAR_FEWER * n_distinct(everything):
         return np.zeros((2, 0), np.int64)
-    columns = [column for place, column in enumerate(finest_first) if place != occasion]
+    columns = list(compress(finest_first, are_read))
     distinct = Distinct.of(columns)
     return _beyond_chance(columns, distinct, distinct.recurring(columns), n_jobs, _LEEWAY)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
 from .agreement import agree_better, differences
 from .gaps import MOST_COPIES
@@ -16,6 +17,7 @@ _FEW_COPIES = 6  # More of each row, all with one label, are the replicates of a
 _MANY_COPIES = 7
 _FAR_MORE = 5
 _NEARLY_ALL = 0.85
+_UNLIKELY = 0.01
 _MORE_PAIRS = 1.3
 _MANY_SETS = 20
 _MOST_SETS_READ = 2_000
@@ -113,11 +115,15 @@ def share_labels(
 
 
 def have_one_label(distinct: Distinct, columns: Sequence[Column], labels: Column) -> np.ndarray:
-    """Whether nearly all the rows that are equal to each one do."""
+    """Whether nearly all the rows that are equal to each one do, as strangers would not."""
     labelled = Distinct.of([*columns, labels])
-    most = np.zeros(len(distinct.firsts), np.int64)
-    np.maximum.at(most, distinct.numbers[labelled.firsts], labelled.counts)
-    return most >= _NEARLY_ALL * distinct.counts
+    owners = distinct.numbers[labelled.firsts]
+    sizes = distinct.counts[owners]
+    alike = Distinct.of([labels])
+    shares = alike.counts[alike.numbers[labelled.firsts]] / len(labels.values)
+    is_unlikely = bdtrc(labelled.counts - 1, sizes, shares) < _UNLIKELY
+    leads = is_unlikely & (labelled.counts >= _NEARLY_ALL * sizes)
+    return np.isin(np.arange(len(distinct.firsts)), owners[leads])
 
 
 def in_multiples(finest_first: Sequence[Column], labels: Column) -> np.ndarray:

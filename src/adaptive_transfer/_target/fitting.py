@@ -12,7 +12,7 @@ from .._data.roles import Labelled
 from .._data.table import gaps, kind_of
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.answers import name_classes
-from .._labels.labeller import Labeller, abstentions, joint_opinion, warn_of_abstentions
+from .._labels.labeller import Labeller, joint_opinion, warn_of_answers
 from .._labels.labellers import read_labellers
 from .._learners.screening import useless_text
 from .._outcomes import Conversion, Opinion, Predictions, Sample
@@ -116,7 +116,7 @@ def prepare_target(
         labellers = read_labellers(table, proxies, sample, sample, np.arange(table.n_rows))
     labellers = tuple(labeller.profiled(table, sample) for labeller in labellers)
     for labeller in labellers:
-        warn_of_abstentions(labeller.name, abstentions(labeller.features, table))
+        warn_of_answers(labeller.name, labeller.features, table)
     return TargetRows(
         encoder=encoder,
         rows=rows._replace(table=table),

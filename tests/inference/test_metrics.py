@@ -52,6 +52,8 @@ def test_a_precision_allows_for_a_heavy_control_that_was_not_drawn():
     weighted = plain.with_weights(np.where(is_case, 1.0, 20.0))
     assert proportion_among(is_case, flagged, plain, 1)["low"] > 0.8
     assert proportion_among(is_case, flagged, weighted, 1)["low"] < 16 / 36
+    # A case that is missed would weigh no more than the others.
+    assert proportion_among(np.arange(200) < 60, is_case, weighted, 1)["low"] > 0.9
 
 
 def test_an_auc_from_a_few_events_covers_or_is_unknown():

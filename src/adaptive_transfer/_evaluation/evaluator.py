@@ -12,7 +12,7 @@ from .._inference.sampling import Sampling
 from .._inference.summaries import FEWEST_ROWS
 from .._labels.truth import is_given
 from .._outcomes import Predictions
-from .._people.belonging import comparable, find_belonging
+from .._people.belonging import comparable, compared_part, find_belonging
 from .._report.assessment import Assessment, Finding, can_judge
 from .._report.joins import describe_joins
 from .._report.performance import describe_outcome, performance
@@ -30,7 +30,6 @@ _MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 _FEWEST_LABELS = 2
 _FEWEST_TO_JUDGE = 20
-_GROUPS = "\0groups"  # a name that no column has
 
 
 class Evaluator:
@@ -53,9 +52,7 @@ class Evaluator:
         wide = [f for encoder in model.encoders for f in encoder.wide if f.kind == "vector"]
         width = len(model.columns) + sum(len(feature.centre) for feature in wide)
         self._features = Reservoir(min(_MOST_ROWS, _MOST_CELLS // max(width, 1)))
-        # These keep the same rows.
-        self._weights = Reservoir(self._features.size)
-        self._identities = Reservoir(self._features.size)
+        self._sampling = Reservoir(self._features.size)  # It keeps the same rows.
         self._labelled = LabelledRows(model, self._outcome, width)
         self._is_weighted = False
         self._n_blank = 0  # weights,
@@ -63,7 +60,7 @@ class Evaluator:
 
     def add(self, batch: Batch) -> None:
         """A row whose label is a gap counts for drift alone, and needs no weight."""
-        table = batch.table.only(self._model.columns)
+        table = compared_part(batch.table, self._model, also=self._model.columns)
         is_known = np.zeros(table.n_rows, bool)
         if batch.labels is not None:
             is_known = is_given(batch.labels, self._outcome.classes)
@@ -73,17 +70,13 @@ class Evaluator:
             weights = check_weights(batch.weights, "sample_weight", table.n_rows, "X", is_known)
             self._n_blank += np.isnan(weights).sum()
             self._n_unlabelled += (~is_known).sum()
-        identities = comparable(batch.table, self._model)
+        rows = np.flatnonzero(weights)
+        table = table if weights.all() else table.take(rows)
+        sampling = {"weights": weights[rows]}
         if batch.groups is not None:
-            identities = Table(
-                identities.columns | {_GROUPS: spelled(batch.groups)}, table.n_rows
-            )
-        if not weights.all():
-            table = table.take(np.flatnonzero(weights))
-            identities = identities.take(np.flatnonzero(weights))
+            sampling["groups"] = spelled(batch.groups[rows])
         self._features.add(table.columns, table.n_rows)
-        self._identities.add(identities.columns, table.n_rows)
-        self._weights.add({"weights": weights[weights != 0]}, table.n_rows)
+        self._sampling.add(sampling, table.n_rows)
         for labeller in self._model.labellers:
             earlier = self._readings.get(labeller.name, {"abstentions": 0})
             self._readings[labeller.name] = labeller.reading(table) | {"kind": "proxy"}
@@ -104,16 +97,17 @@ class Evaluator:
                 f"{self._n_blank:,} of the {self._n_unlabelled:,} rows without a label have no "
                 "weight. Give a weight to all of them, or to none."
             )
-        columns = self._features.sample()
-        table = Table(columns, next(iter(columns.values())).shape[0] if columns else 0)
-        weights = self._weights.sample()["weights"]
+        weights = self._sampling.sample()["weights"]
+        table = Table(self._features.sample(), len(weights))
+        measured = self._labelled.finish() if self._has_labels else None
+        people = self._people(table, measured)
+        table = table.only(model.columns)
         # If only the labelled rows have weights, all the rows are the population.
         weights = np.ones(len(weights)) if self._n_blank else rescaled(weights)
         sampling = Sampling.uniform(table.n_rows).with_weights(weights)
         if np.ptp(weights):
             table = table.take(sampling.draw(table.n_rows))
-        measured = self._labelled.finish() if self._has_labels else None
-        size = sampling.size * self._people_per_row(measured, len(weights))
+        size = sampling.size * len(np.unique(people)) / len(people)
         drift = find_drift(model, assessment, table, size, self._n_jobs)
         drifted = [entry for entry in drift if entry["drifted"]]
         inputs = compared_inputs(model, assessment)
@@ -146,14 +140,13 @@ class Evaluator:
             outcome,
         )
 
-    def _people_per_row(self, measured: Measured | None, n_rows: int) -> float:
+    def _people(self, table: Table, measured: Measured | None) -> np.ndarray:
+        """Of the rows that are tested for drift, or of all if they are known already."""
         if measured and len(measured.predictions.means) == self._features.n_seen:
-            people = measured.predictions.sample.people
-        else:
-            table = Table(self._identities.sample(), n_rows)
-            groups = groups_of(table, _GROUPS) if _GROUPS in table.columns else None
-            people = find_belonging([table], [groups], unread=[_GROUPS]).people
-        return len(np.unique(people)) / len(people)
+            return measured.predictions.sample.people
+        given = Table(self._sampling.sample(), table.n_rows)
+        groups = groups_of(given, "groups") if "groups" in given.columns else None
+        return find_belonging([comparable(table, self._model)], [groups]).people
 
     def _measure(self, measured: Measured, checks: dict[str, list[Finding]]) -> dict[str, Any]:
         """The figures that need labels. The checks that can be made are added to `checks`."""

@@ -8,7 +8,7 @@ from .._data.table import Table
 from .._data.vectors import present, refuse_gaps, rescaled
 from .._labels.truth import encode_truth
 from .._outcomes import Outcome, Predictions, Sample
-from .._people.belonging import Joined, comparable, find_belonging
+from .._people.belonging import Joined, comparable, compared_part, find_belonging
 from .reservoir import Reservoir
 
 # Past these a uniform sample stands for all rows. Its error is far below that of the fit.
@@ -73,7 +73,7 @@ class LabelledRows:
         self._rows.add(columns, len(rows))
         if self.are_compared:
             self._features.add(
-                comparable(batch.table, self._model).take(rows).columns, len(rows)
+                compared_part(batch.table, self._model).take(rows).columns, len(rows)
             )
 
     def finish(self) -> Measured:
@@ -81,7 +81,9 @@ class LabelledRows:
         y = rows["y"]
         table = Table(self._features.sample() if self.are_compared else {}, len(y))
         belonging = find_belonging(
-            [table], [rows.get("groups")], self._outcome.strata(y) if len(y) else None
+            [comparable(table, self._model)],
+            [rows.get("groups")],
+            self._outcome.strata(y) if len(y) else None,
         )
         sample = Sample.of(self._outcome, y, belonging.sampling(0, rescaled(rows["weights"])))
         return Measured(Predictions(rows["means"], sample), rows.get("by"), belonging.joined)

@@ -50,15 +50,19 @@ def proportion(hits: np.ndarray, sample: Sampling, widening: float) -> Interval:
 def proportion_among(
     hits: np.ndarray, among: np.ndarray, sample: Sampling, widening: float
 ) -> Interval:
-    """If those rows are all alike, the next may weigh what rows of the other kind do."""
+    """If those rows are all of one kind, the next may be of the other, and weigh far more.
+
+    The rest of the rows show how much more.
+    """
     part = sample.without(~among)
-    others = sample.weights[hits != hits[part.rows].all()]
-    if not (len(part.rows) and others.any()) or np.ptp(1 * hits[part.rows]):
+    is_alike = hits == hits[part.rows].all()
+    others = sample.weights[~is_alike]
+    if not (len(part.rows) and others.any() and is_alike[part.rows].all()):
         return proportion(hits, part, widening)
-    worth = part.weights.sum() / np.average(others, weights=others)
-    return proportion(
-        hits, part, widening * np.sqrt(max(effective_size(part.weights) / worth, 1))
-    )
+    alike = sample.weights[is_alike & ~among]
+    alike = alike if alike.any() else part.weights
+    ratio = np.average(others, weights=others) / np.average(alike, weights=alike)
+    return proportion(hits, part, widening * np.sqrt(max(ratio, 1)))
 
 
 def mean(values: np.ndarray, sample: Sampling, widening: float) -> Interval:

@@ -147,8 +147,12 @@ def compared_columns(model: Any, given: Iterable[str]) -> list[str]:
     return [name for name in (*model.columns, *ids) if name not in cheap]
 
 
+def compared_part(table: Table, model: Any, also: Collection[str] = ()) -> Table:
+    names = {*compared_columns(model, table.columns), *also}
+    return table.respelled(names).only(names)
+
+
 def comparable(table: Table, model: Any) -> Table:
-    """New rows, with those columns read as they are in a fit."""
-    names = compared_columns(model, table.columns)
+    """New rows, with those columns read as in a fit. Batches must be gathered first."""
     texts = [name for name, kind in model.columns.items() if kind in ("category", "text")]
-    return settle_kinds([table.respelled(names).only(names)], skipped=texts)[0]
+    return settle_kinds([compared_part(table, model)], skipped=texts)[0]

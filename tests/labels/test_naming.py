@@ -19,6 +19,11 @@ ANSWERS = {
         "94% spam",
         "Spam - no doubt",
         "Spam: 81% likely",
+        r'{"name": "classify", "arguments": "{\"label\": \"spam\"}"}',
+        "Is this spam? Yes. It sells pills.",
+        '{"label": "spam", "alternatives": [{"label": "ham", "score": 0.1}]}',
+        '{"category": "finance", "is_spam": true, "urgent": false}',
+        '{"id": 7, "result": {"label": "spam"}}',
         "spam, confidence 4/5",
         "spam (81%), ham (19%)",
         '[{"label": "spam", "score": 0.63}, {"label": "ham", "score": 0.37}]',
@@ -43,6 +48,9 @@ ANSWERS = {
         "Spam - no",
         "Spam (no)",
         "Spam: N",
+        "Is this spam? No. It greets a friend.",
+        "Spam detected: No\nConfidence: 0.95",
+        '{"status": "ok", "is_spam": false}',
         "Spam: not detected. It greets a friend.",
         "Spam: No because it greets a friend",
         "Spam: no evidence",
@@ -139,6 +147,9 @@ def test_of_several_chances_the_highest_names_its_class():
         ('"risk": "high"', '"score": 0.8'),
         ('"price": 224000', '"reason": "3 bedrooms"'),
         ('"price": 224000', '"currency": "USD"'),
+        ('"price": 224000', '"status": "ok"'),
+        ('"price": 224000', '"range": {"min": 1, "max": 2}'),
+        ('"predicted_price": 224000', '"lower_bound": 200000'),
     ],
 )
 def test_the_order_of_fields_changes_nothing(answer, aside):
@@ -149,3 +160,23 @@ def test_the_order_of_fields_changes_nothing(answer, aside):
 def test_a_number_may_have_a_heading_or_a_multiple():
     texts = ["Probability of fraud: 37%", "$224k", "1.5 million", "3km"]
     assert list(map(number_in, texts)) == [0.37, 224_000, 1_500_000, None]
+
+
+def test_a_headed_number_or_a_range_is_read():
+    texts = ["Estimated price: $69,500\nConfidence: 80%", "Rating: 4/5. 2 faults.", "$50 - $70"]
+    assert list(map(number_in, texts)) == [69_500, 4, 60]
+
+
+def test_another_fields_yes_or_no_is_not_the_answer():
+    answers = {
+        '{"label": "repaid", "urgent": false}': None,
+        '{"answer": "unknown", "urgent": true}': None,
+        '{"answer": true, "urgent": false}': 1,
+        '{"will_default": false, "needs_review": true}': 0,
+        '{"readmitted": true, "diabetic": true}': None,
+    }
+    assert {text: Naming([0, 1])(text) for text in answers} == answers
+
+
+def test_a_confidence_may_come_first():
+    assert Naming(["low", "medium", "high"])("Confidence: high\nPriority: low") == 0

@@ -389,3 +389,9 @@ def test_answers_that_are_all_read_as_one_class_are_named():
     answers = [json.dumps({"label": "biased", "odds": round(p, 3)}) for p in CHANCE]
     with pytest.warns(UserWarning, match="Every answer of 'gpt' is read as 'biased'"):
         fit(X.assign(gpt=answers), NAMES[Y], proxy_feature="gpt")
+
+
+def test_fields_of_which_any_may_be_the_answer_are_refused():
+    answers = [json.dumps({"price": 1000 + row, "bedrooms": row % 4}) for row in range(N_ROWS)]
+    with pytest.raises(ValueError, match="the fields 'bedrooms', 'price'"):
+        fit(X.assign(gpt=answers), HIDDEN, TransferRegressor, proxy_feature="gpt")

@@ -55,7 +55,9 @@ def run(options: Namespace) -> None:
         pool.spread[open_rows],
         [belonging.people[open_rows], copies[open_rows]],
         options.count,
-        np.random.RandomState(options.seed),
+        np.random.RandomState(
+            options.seed + len(done)
+        ),  # The same one would draw the same people.
     )
     # On average a new label counts for as much as an earlier one.
     rows = open_rows[drawn]

@@ -201,7 +201,7 @@ class Evaluator:
         elif self._has_labels and not is_judged:
             notes.append("There are too few labels, now or in the fit, to compare the two.")
         if not self._labelled.are_compared:
-            notes.append("Among so many labelled rows, copies and ids were not looked for.")
+            notes.append("Among so many labelled rows, copies were not looked for.")
         was_weighted = len(np.unique(assessment.sample.weights[assessment.sample.rows])) > 1
         if was_weighted and not self._is_weighted:
             notes.append(

@@ -13,7 +13,7 @@ from .reservoir import Reservoir
 
 # Past these a uniform sample stands for all rows. Its error is far below that of the fit.
 _MOST_PREDICTIONS = 1_000_000
-# Past these the rows' features are let go, and only declared groups are known.
+# Past these the rows' features are let go, and only groups and ids are known.
 _MOST_COMPARED_ROWS = 200_000
 _MOST_COMPARED_CELLS = 20_000_000
 
@@ -48,6 +48,7 @@ class LabelledRows:
             _MOST_PREDICTIONS // outcome.n_heads,
         )
         self._features = Reservoir(self._most_compared)
+        self._ids = Reservoir(self._rows.size)  # It keeps the same rows.
 
     @property
     def n_seen(self) -> int:
@@ -55,7 +56,7 @@ class LabelledRows:
 
     @property
     def are_compared(self) -> bool:
-        """Whether copies and ids are looked for."""
+        """Whether copies are looked for."""
         return self.n_seen <= self._most_compared
 
     def add(self, batch: Batch, weights: np.ndarray, is_known: np.ndarray) -> None:
@@ -71,15 +72,15 @@ class LabelledRows:
         if batch.by is not None:
             columns["by"] = batch.by[rows]
         self._rows.add(columns, len(rows))
+        table = compared_part(batch.table, self._model).take(rows)
+        self._ids.add(table.only(table.columns.keys() - self._model.columns).columns, len(rows))
         if self.are_compared:
-            self._features.add(
-                compared_part(batch.table, self._model).take(rows).columns, len(rows)
-            )
+            self._features.add(table.columns, len(rows))
 
     def finish(self) -> Measured:
         rows = self._rows.sample()
         y = rows["y"]
-        table = Table(self._features.sample() if self.are_compared else {}, len(y))
+        table = Table((self._features if self.are_compared else self._ids).sample(), len(y))
         belonging = find_belonging(
             [comparable(table, self._model)],
             [rows.get("groups")],

@@ -23,14 +23,16 @@ from .codes import (
     bounds,
 )
 from .features import AnswerFeature, ScoreFeature, named_classes, numbers_of
+from .fields import rival_keys
 from .naming import Naming
-from .spelling import ends_in_a_chance, gist, is_abstention, label_key, opening
+from .spelling import ends_in_a_chance, gist, is_abstention, label_key, opening, unwrapped
 
 NAMES = "answers that name the classes"
 
 _COVERED = 0.8  # by whole answers that recur; with less, their openings are the words
 _LEAST_READ = 0.3  # of the answers, for a column to hold labels at all
 _MOST_EXAMPLES = 5
+_MOST_TEXTS_READ = 200
 
 
 class Cheap(NamedTuple):
@@ -82,6 +84,7 @@ def read_answers(cheap: Cheap, classes: Sequence[Any], has_grades: bool = False)
     )
     texts = list(map(as_text, distinct))
     places = named_classes(table, name, classes)
+    _refuse_rival_fields(name, texts, places)
     is_silent = [
         place is None and is_abstention(text) for text, place in zip(texts, places, strict=True)
     ]
@@ -126,6 +129,17 @@ def examples(cells: np.ndarray) -> str:
     """The commonest. They may be one person's, so they are for a warning and no file."""
     common = Counter(map(as_text, cells.tolist())).most_common(_MOST_EXAMPLES)
     return listed(text for text, _ in common)
+
+
+def _refuse_rival_fields(name: str, texts: list[str], places: list[int | None]) -> None:
+    some = list(zip(texts, places, strict=True))[:_MOST_TEXTS_READ]
+    rivals = [rival_keys(unwrapped(text)) for text, place in some if place is None]
+    rivals = [keys for keys in rivals if keys]
+    if 2 * len(rivals) > len(some):
+        raise ValueError(
+            f"The answers of {name!r} have the fields {listed(rivals[0])}, and any may be the "
+            "label. Keep only that one, or call it 'answer'."
+        )
 
 
 def _values(cheap: Cheap, counts: np.ndarray) -> np.ndarray | None:

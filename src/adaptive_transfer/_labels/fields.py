@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from .._notation.numerals import PLAIN_NUMBER
+from .._strings import NO, YES
 
 # The words that announce an answer.
 HEADING = (
@@ -12,65 +15,121 @@ HEADING = (
 
 _FIELD = re.compile(r"""["']([^"']*)["']\s*:\s*(?:"([^"]*)"|'([^']*)'|([^\s,{}\[\]]+))""")
 _LIST = re.compile(r"""["'](labels|scores)["']\s*:\s*\[([^\]]*)\]""")
+_HEADING = re.compile(rf"{HEADING}|predicted|estimate", re.I)
 _ASIDE = re.compile(
-    r"confiden|certain|reason|rationale|explan|justif|why|note|comment|currency"
-    r"|units?$|(\b|_)id$",
+    r"confiden|certain|reason|rationale|explan|justif|why|note|comment|currency|success|review"
+    r"|^model$|units?$|(\b|_)id$",
     re.I,
 )
 _CHANCE = re.compile(r"score|prob\w*|confidence", re.I)
 _FLAG = re.compile(r"(is_)?(present|detected|found)|status", re.I)
+_PRESENCE = re.compile(
+    r"true|false|yes|no|absent|positive|negative|(not )?(present|detected|found)", re.I
+)
 _MOST_WORDS = 3  # in a field that may be the answer
 _ROUNDING = 0.03
 
-Fields = list[tuple[str, str]]
+
+class Field(NamedTuple):
+    key: str
+    value: str
+    depth: int
+
+    @property
+    def is_aside(self) -> bool:
+        return bool(_ASIDE.search(self.key)) or self.value.lower() in ("ok", "success")
+
+    @property
+    def is_headed(self) -> bool:
+        return bool(_HEADING.search(self.key)) and not self.is_aside
+
+    @property
+    def is_number(self) -> bool:
+        return bool(PLAIN_NUMBER.fullmatch(self.value))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it means nothing without its key."""
+        return self.is_number or self.value.lower() in YES | NO
+
+    @property
+    def rank(self) -> tuple[bool, bool, int, bool]:
+        """The lower, the likelier it is to be the answer."""
+        return self.is_aside, not self.is_headed, self.depth, self.is_number
 
 
 def flattened(text: str) -> str:
     """With each class as the key of what is said of it, where it was a value."""
+    if "{" not in text:
+        return text
     fields = _fields(text)
+    leading = _leading(fields)
     if lists := {key: re.findall(r"""[^\s,"'][^,"']*""", v) for key, v in _LIST.findall(text)}:
         names = lists.get("labels", [])
         said = lists.get("scores", [])
-    elif said := [value for key, value in fields if _FLAG.fullmatch(key)]:
-        is_headed = any(_is_heading(key) for key, _ in fields)
-        others = [(key, value) for key, value in _short(fields) if not _FLAG.fullmatch(key)]
-        names = [value for key, value in others if not (is_headed or _ASIDE.search(key))]
+    elif leading and leading[0].is_headed:
+        names = [field.value for field in leading if leading[1:]]
+        beside = (field for field in fields if field.depth == leading[0].depth)
+        said = [field.value for field in beside if _CHANCE.fullmatch(field.key)]
     else:
-        names = [value for key, value in fields if _is_heading(key)]
-        said = [value for key, value in fields if _CHANCE.fullmatch(key) and names[1:]]
+        flags = [f for f in leading if _FLAG.fullmatch(f.key) and _PRESENCE.fullmatch(f.value)]
+        names = [field.value for field in leading if field not in flags and not field.is_plain]
+        said = [field.value for field in flags]
     if not names or len(names) != len(said):
         return text
     return json.dumps(dict(zip(names, said, strict=True)), ensure_ascii=False)
 
 
 def main_field(text: str) -> str | None:
-    """In whatever order they come: one that is headed so, or else a word, or else a number.
-
-    Of chances that add up, it is the name of the highest.
-    """
-    fields = _short(_fields(text))
-    chances = {key: float(value) for key, value in fields if PLAIN_NUMBER.fullmatch(value)}
-    chances = {key: value for key, value in chances.items() if not _ASIDE.search(key)}
-    if len(chances) > 1 and abs(sum(chances.values()) - 1) < _ROUNDING:
-        leaders = [key for key in chances if chances[key] == max(chances.values())]
-        if not any(_is_heading(key) for key, _ in fields):
-            return leaders[0] if len(leaders) == 1 else "?"
-
-    def rank(field: tuple[str, str]) -> tuple[bool, bool, bool, str]:
-        key, _ = field
-        return bool(_ASIDE.search(key)), not _is_heading(key), key in chances, key
-
-    return min(fields, key=rank)[1] if fields else None
+    """Of chances that add up, the name of the highest. "?" if several may be the answer."""
+    leading = _leading(_fields(text))
+    is_distribution = _are_chances(leading)
+    if is_distribution:
+        highest = max(float(field.value) for field in leading)
+        leading = [field for field in leading if float(field.value) == highest]
+    if len(set(leading)) != 1:
+        return "?" if leading else None
+    return leading[0].key if is_distribution else leading[0].value
 
 
-def _fields(text: str) -> Fields:
-    found = _FIELD.findall(text) if "{" in text else []
-    return [(key, "".join(values)) for key, *values in found]
+def rival_keys(text: str) -> list[str]:
+    """Those of several fields, if nothing says which is the answer."""
+    leading = _leading(_fields(text))
+    keys = sorted({field.key for field in leading})
+    return keys if len(keys) > 1 and not _are_chances(leading) else []
 
 
-def _short(fields: Fields) -> Fields:
-    return [(k, v) for k, v in fields if _is_heading(k) or len(v.split()) <= _MOST_WORDS]
+def without_asides(text: str, names_a_class: Callable[[str], Any]) -> str:
+    """Another field's "false", or a class within an alternative, is not the answer."""
+    fields = _fields(text)
+    leading = _leading(fields)
+
+    def counts(field: Field) -> bool:
+        if leading[0].is_headed and field.depth > leading[0].depth:
+            return False
+        return not field.is_plain or leading == [field] or bool(names_a_class(field.key))
+
+    if not leading or all(map(counts, fields)):
+        return text
+    return ", ".join(f'"{field.key}": "{field.value}"' for field in fields if counts(field))
 
 
-def _is_heading(key: str) -> bool:
-    return bool(re.search(HEADING, key, re.I))
+def _fields(text: str) -> list[Field]:
+    fields = []
+    for match in _FIELD.finditer(text) if "{" in text else ():
+        key, *values = match.groups("")
+        depth = text.count("{", 0, match.start()) - text.count("}", 0, match.start())
+        fields.append(Field(key, "".join(values), depth))
+    return fields
+
+
+def _leading(fields: list[Field]) -> list[Field]:
+    short = [f for f in fields if f.is_headed or len(f.value.split()) <= _MOST_WORDS]
+    best = min((field.rank for field in short), default=None)
+    return [field for field in short if field.rank == best]
+
+
+def _are_chances(fields: list[Field]) -> bool:
+    if len(fields) < 2 or not fields[0].is_number:
+        return False
+    return abs(sum(float(field.value) for field in fields) - 1) < _ROUNDING

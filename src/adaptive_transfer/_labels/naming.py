@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .._notation.numerals import PLAIN_NUMBER
 from .._strings import NO, YES, as_text
-from .fields import HEADING
+from .fields import HEADING, without_asides
 from .spelling import BREAK, REASON, is_abstention, label_key, number_in, unwrapped
 
 # Each mention of a class becomes one private character, so that its own punctuation and
@@ -23,6 +23,10 @@ _END = r"\b(?:(?![ /-]?[^\W\d])|(?= because| since| as ))"  # unlike the "no" of
 _FOUND = "detected|found|present|seen|observed|identified|suspected|evident|likely"
 _LEFT_OPEN = re.compile(
     rf"{_MARK}\W*[:?=(-]\W*(?:null|n/a|un(?:known|clear|sure|certain)|maybe|hard to say){_END}"
+)
+_ASKED = re.compile(  # as in "Is this spam?" and "Spam detected:"
+    rf"(?:^|(?<=[.!\n]))\W*(?:is (?:this|it|the \w+)(?: \w+)?? (?:an? )?)?"
+    rf"({_MARK})(?: (?:{_FOUND}))?(?=\W*[:?])"
 )
 _DENIALS = [
     re.compile(pattern)
@@ -49,7 +53,7 @@ _CHANCES = [  # as in "spam: 0.02" and "2% spam"
 _IN_BRACKETS = re.compile(rf"(?P<mark>{_MARK}) ?\({_NUMBER}\)")
 # A second field, whose "low" or "high" is about the answer.
 _CONFIDENCE = re.compile(
-    r"""[,.;(\n]["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+(?:[./]\d+)?%?"""
+    r"""(?:^|[,.;(\n])["'*\s]*(?:confidence|certainty)\W+(?:very )?\w+(?:[./]\d+)?%?"""
 )
 _LINK = (
     r"is|are|was|it['\u2019]s|be|seems?|appears?|looks?|as|like|say|choose|considered"
@@ -136,11 +140,12 @@ class Naming:
 
     def _claims(self, text: str) -> Iterator[_Claim]:
         text = unicodedata.normalize("NFC", unwrapped(text).casefold())
+        text = without_asides(text, self._mentions.search)
         text = re.sub(r"\b(is|are|was)n['\u2019]t\b", r"\1 not", re.sub(_MARK, "", text))
         text = self._mentions.sub(self._mark, _CONFIDENCE.sub("", text))
         if (leader := _likeliest(text)) is not None:
             text = leader
-        text = _LEFT_OPEN.sub("", text)
+        text = _LEFT_OPEN.sub("", _ASKED.sub(r" \1", text))
         for chance in _CHANCES:
             text = chance.sub(partial(_as_claim, max(len(self._names), 2)), text)
         for denial in _DENIALS:

@@ -21,9 +21,11 @@ _WRAPPED = re.compile(
 )
 _WHOLE_NUMBER = re.compile(r"([-+]?\d{1,30})(?:\.0+|,00?)?", re.ASCII)
 _THOUGHTS = re.compile(r"<(think\w*|reasoning)>.*?</\1>", re.S | re.I)
+_QUOTED_JSON = re.compile(r'"(\{\\".*?\})"')  # as the arguments of a tool's call are
 _HEADED = re.compile(
     r"(?:^|[.!?]\s)[\s*#]*(?:final )?"
-    r"(?:answer|label|verdict|score|(?:probability|chance)(?: of [\w -]{1,30})?)\**\s*:\**",
+    r"(?:answer|label|verdict|score|rating|estimate|(?:estimated|predicted) \w+"
+    r"|(?:probability|chance)(?: of [\w -]{1,30})?)\**\s*:\**",
     re.I | re.M,
 )
 _AROUND_A_NUMBER = re.compile(
@@ -31,6 +33,7 @@ _AROUND_A_NUMBER = re.compile(
     r"|\s+(?:dollars|euros|pounds|stars?|points?|years|out of \d+)$|(?<=\d)/(?:5|10|100)$",
     re.I,
 )
+_RANGE = re.compile(r" (?:-|\u2013|to) ")
 _MULTIPLE = re.compile(r"(?<=\d)(k| thousand| million)$", re.I)
 _CHANCE_AT_THE_END = re.compile(r"[:=(]\s*(?:0?\.\d+|1\.0+|\d+(?:\.\d+)? ?%)[\w )]*$")
 
@@ -68,7 +71,7 @@ def unwrapped(text: str) -> str:
     if "\\u" in text:
         with suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(text), ensure_ascii=False)
-    return flattened(text)
+    return flattened(_QUOTED_JSON.sub(lambda inner: inner[1].replace('\\"', '"'), text))
 
 
 def gist(text: str) -> str:
@@ -90,18 +93,23 @@ def opening(text: str) -> str:
 
 
 def number_in(text: str) -> float | None:
-    """The number that an answer gives, if it opens with one."""
+    """The number that an answer gives, if it opens with one, or the middle of its range."""
     if PLAIN_NUMBER.fullmatch(text):
         return float(text)
-    for part in (gist, opening):
-        numeral, *multiple = _MULTIPLE.split(_AROUND_A_NUMBER.sub("", part(text)))
-        parsed = read_number(numeral)
-        value = parsed and (parsed.other if parsed.usual is None else parsed.usual)
-        if value is not None and multiple:
-            return value * (1e6 if "m" in multiple[0].lower() else 1e3)
-        if parsed:
-            return value
-    return None
+    answer = gist(text)
+    ends = list(map(_number, _RANGE.split(answer, maxsplit=1)))
+    numbers = [end for end in ends if end is not None]
+    return sum(numbers) / len(numbers) if sorted(numbers) == ends else _number(opening(text))
+
+
+def _number(text: str) -> float | None:
+    numeral, *multiple = _MULTIPLE.split(_AROUND_A_NUMBER.sub("", text))
+    if not (parsed := read_number(numeral)):
+        return None
+    value = parsed.other if parsed.usual is None else parsed.usual
+    if value is None or not multiple:
+        return value
+    return value * (1e6 if "m" in multiple[0].lower() else 1e3)
 
 
 def is_abstention(text: str) -> bool:

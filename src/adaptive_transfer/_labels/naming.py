@@ -25,7 +25,7 @@ _LEFT_OPEN = re.compile(
     rf"{_MARK}\W*[:?=(-]\W*(?:null|n/a|un(?:known|clear|sure|certain)|maybe|hard to say){_END}"
 )
 _ASKED = re.compile(  # as in "Is this spam?" and "Spam detected:"
-    rf"(?:^|(?<=[.!\n]))\W*(?:is (?:this|it|the \w+)(?: \w+)?? (?:an? )?)?"
+    rf"(?:^|(?<=[.!\n]))\W{{0,4}}(?:is (?:this|it|the \w+)(?: \w+)?? (?:an? )?)?"
     rf"({_MARK})(?: (?:{_FOUND}))?(?=\W*[:?])"
 )
 _DENIALS = [

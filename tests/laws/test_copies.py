@@ -11,6 +11,8 @@ from sklearn.frozen import FrozenEstimator
 
 from adaptive_transfer import TransferClassifier, audit
 from adaptive_transfer._evaluation import labelled
+from adaptive_transfer._people.belonging import find_belonging
+from adaptive_transfer._samples import Given, check_tables
 
 WORDS = np.array(
     ["".join(w) for w in np.random.default_rng(0).choice(list("aeioulmnrst"), (900, 6))]
@@ -419,3 +421,12 @@ def test_a_second_round_does_not_replay_the_first_on_other_visits(atl):
     atl("suggest m.atl pool.csv one.csv --count 30 --out two.csv")
     one, two = (set(pd.read_csv(name)["patient_id"]) for name in ("one.csv", "two.csv"))
     assert len(one & two) < 15  # Chance gives 6.
+
+
+def test_a_surveys_typical_answers_in_a_source_are_no_copies():
+    random = np.random.default_rng(0)
+    leanings = random.choice([-2.5, 0, 2.5], (3000, 1))
+    views = np.digitize(leanings + random.logistic(size=(3000, 6)), [-0.5, 0.5])
+    X = pd.DataFrame(np.array(["no", "unsure", "yes"])[views]).add_prefix("view")
+    X["party"] = random.choice(list("abcd"), 3000, p=[0.4, 0.3, 0.25, 0.05])
+    assert find_belonging([check_tables(Given(X, views[:, 0])).target]).people.max() > 2950

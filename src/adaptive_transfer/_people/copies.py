@@ -41,7 +41,9 @@ def find_copies(
     if labels:
         pairs.append(_shown_by_labels(search, recurring, distinct, columns, labels))
     else:
-        pairs.append(distinct.pairs(recurring[stand_out(search, recurring, distinct)]))
+        pairs.append(
+            distinct.pairs(recurring[stand_out(search, recurring, distinct, is_wary=True)])
+        )
     if columns[2:]:
         pairs += [_large_sets(columns[1:], n_jobs), _on_several_occasions(columns, n_jobs)]
     return np.hstack(pairs)
@@ -58,7 +60,7 @@ def _shown_by_labels(
     pairs = in_multiples(columns, labels)
     if pairs.shape[1] == len(distinct.numbers) or not len(rows):
         return pairs
-    is_copied = stand_out(search, rows, distinct)
+    is_copied = stand_out(search, rows, distinct, is_wary=False)
     is_copied &= have_one_label(distinct, columns, labels)[rows]
     is_copied &= is_copied.sum() > _USUAL_MODES
     if share_labels(search, rows, distinct, columns, labels):

@@ -22,6 +22,7 @@ _MORE_PAIRS = 1.3
 _MANY_SETS = 20
 _MOST_SETS_READ = 2_000
 _N_NEAREST = 4
+_N_AROUND = 12
 _MOST_COUNTED = 3  # of a row's copies, so that one large set cannot decide
 _FULL = 0.95  # the share of the cells around a row that have one too
 _ROOMY = 1 / 3  # the share of rows with less, from which a table is not full
@@ -73,14 +74,23 @@ def are_unlikely(search: Search, rows: np.ndarray, leeway: float = 1.0) -> np.nd
     return are_copied | (2 * are_copied.sum() > search.n_rows)
 
 
-def stand_out(search: Search, rows: np.ndarray, distinct: Distinct) -> np.ndarray:
-    """Which of the `rows` recur far more often than their values, or the rows around, do."""
+def stand_out(
+    search: Search, rows: np.ndarray, distinct: Distinct, is_wary: bool
+) -> np.ndarray:
+    """Which of the `rows` recur far more often than their values, or the rows around, do.
+
+    A survey's typical answers have rare ones beside them, but a common one too. If it
+    `is_wary` of those, a row must stand out from every row around.
+    """
     counts = distinct.counts
     shares = search.places.widths[rows] + 1 / search.n_rows
     expected = len(distinct.numbers) * shares.prod(axis=1, dtype=float)
     do_so = counts[rows] > np.maximum(_MANY_COPIES, _FAR_MORE * expected)
     if do_so.any():
-        around = np.median(counts[_nearest(search.neighbors(rows[do_so]))], axis=1)
+        found = search.neighbors(rows[do_so])
+        around = np.median(counts[_nearest(found)], axis=1)
+        if is_wary:
+            around = counts[_nearest(found, _N_AROUND)].max(axis=1)
         do_so[do_so] = counts[rows[do_so]] > _FAR_MORE * around
     return do_so
 
@@ -158,8 +168,8 @@ def _exceed_chance(distinct: Distinct, columns: Sequence[Column]) -> bool:
     return bool(chance(distinct.counts) > _MORE_PAIRS * expected)
 
 
-def _nearest(found: Neighbors) -> np.ndarray:
-    return np.take_along_axis(found.others, np.argsort(-found.evidence)[:, :_N_NEAREST], axis=1)
+def _nearest(found: Neighbors, count: int = _N_NEAREST) -> np.ndarray:
+    return np.take_along_axis(found.others, np.argsort(-found.evidence)[:, :count], axis=1)
 
 
 def _rarity(search: Search, rows: np.ndarray) -> np.ndarray:

@@ -51,13 +51,12 @@ def run(options: Namespace) -> None:
     belonging = find_belonging([pool.table, *done])
     copies, of_rounds = np.split(belonging.copies, [len(labelled)])
     open_rows = np.flatnonzero(~np.isin(copies, np.r_[copies[labelled], of_rounds]))
+    seed = options.seed + len(done)  # The last round's would draw the same people again.
     drawn, relative = draw_informative(
         pool.spread[open_rows],
         [belonging.people[open_rows], copies[open_rows]],
         options.count,
-        np.random.RandomState(
-            options.seed + len(done)
-        ),  # The same one would draw the same people.
+        np.random.RandomState(seed),
     )
     # On average a new label counts for as much as an earlier one.
     rows = open_rows[drawn]
